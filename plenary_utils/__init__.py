@@ -1,0 +1,46 @@
+"""Explain black-box models in plain language: the library behind PLENARY, the book."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from . import datasets
+    from .attribution import explain
+    from .models import BaselineMLP, CompositionalMLP
+    from .oracle import C45Classifier, OracleTreeClassifier
+    from .pipeline import explain_table
+    from .summaries import summarize
+
+__all__ = [
+    "BaselineMLP",
+    "C45Classifier",
+    "CompositionalMLP",
+    "OracleTreeClassifier",
+    "datasets",
+    "explain",
+    "explain_table",
+    "summarize",
+]
+
+# Names load on first use, so that `summarize` and `plenary --help` never pay for torch.
+_HOMES = {
+    "BaselineMLP": "models",
+    "C45Classifier": "oracle",
+    "CompositionalMLP": "models",
+    "OracleTreeClassifier": "oracle",
+    "explain": "attribution",
+    "explain_table": "pipeline",
+    "summarize": "summaries",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "datasets":
+        return import_module(".datasets", __name__)
+    if name in _HOMES:
+        return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

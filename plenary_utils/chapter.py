@@ -1,0 +1,123 @@
+"""What a chapter uses to put computed prose, checked claims and figures on its page.
+
+Everything is an ordinary notebook output, so a chapter reads the same on the site, in JupyterLab and on GitHub.
+"""
+
+import base64
+import html
+import io
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from inspect import cleandoc
+from typing import Any
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from IPython.display import display
+from matplotlib.figure import Figure
+from PIL import Image
+
+from .plots.style import GREY, STYLE
+
+SOURCES = {
+    "simulated": "Simulated data",
+    "real": "Recomputed on real data",
+    "quoted": "Quoted from the paper",
+    "made up": "Made-up example",
+    "diagram": "",
+}
+VERDICTS = ("reproduced", "differs", "needs private data")
+_DPI = 160
+_checks: list[bool] = []
+
+
+def _publish(data: Mapping[str, str], metadata: Mapping[str, Any] | None = None) -> None:
+    display(dict(data), metadata=dict(metadata or {}), raw=True)
+
+
+def start() -> None:
+    """Give figures and tables the book's look."""
+    _checks.clear()
+    plt.rcParams.update(STYLE)
+    pd.set_option("display.max_colwidth", None, "display.precision", 3, "display.max_columns", 30)
+
+
+def say(markdown: str) -> None:
+    """Show a paragraph whose numbers were computed."""
+    _publish({"text/markdown": cleandoc(markdown)})
+
+
+def check(holds: object, claim: str) -> None:
+    """Show a claim of the text with its verdict. Other parameters may overturn it, so the run goes on."""
+    _checks.append(bool(holds))
+    kind, lead = ("holds", "✓ Checked:") if holds else ("fails", "✗ Does not hold in this run:")
+    _publish(
+        {"text/html": f'<p class="claim claim-{kind}"><strong>{lead}</strong> {html.escape(claim)}</p>'},
+        {"plenary": {"holds": bool(holds)}},
+    )
+
+
+def _label(source: str) -> str:
+    return f'<span class="source">{SOURCES[source]}.</span> ' if SOURCES[source] else ""
+
+
+def show(figure: Figure, caption: str, *, alt: str, source: str, name: str | None = None) -> None:
+    """Show a figure with its caption, stamped with where its numbers come from (a key of `SOURCES`).
+
+    A figure with a `name` can be pasted on another page with the `glue` directive.
+    """
+    figure.text(1, -0.005, SOURCES[source], ha="right", va="top", fontsize=8, color=GREY, style="italic")
+    drawn, packed = io.BytesIO(), io.BytesIO()
+    figure.savefig(drawn, format="png", dpi=_DPI, bbox_inches="tight")
+    plt.close(figure)
+    # A palette cuts the file to a third, which keeps notebooks small enough to commit.
+    image = Image.open(drawn).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    image.save(packed, format="png", optimize=True)
+    metadata: dict[str, Any] = {"image/png": {"alt": " ".join(alt.split()), "width": round(image.width * 100 / _DPI)}}
+    if name:
+        metadata["scrapbook"] = {"name": name, "mime_prefix": ""}
+    _publish({"image/png": base64.b64encode(packed.getvalue()).decode()}, metadata)
+    _publish({"text/html": f'<p class="figure-caption">{_label(source)}{html.escape(" ".join(caption.split()))}</p>'})
+
+
+def table(frame: pd.DataFrame, caption: str, *, source: str, fold: bool = False, index: bool = True) -> None:
+    """Show a table under its caption; `fold` tucks a long one away."""
+    title = _label(source) + html.escape(" ".join(caption.split()))
+    body = frame.to_html(index=index, border=0, na_rep="", justify="left")
+    body = f'<div class="table-scroll" tabindex="0">{body}</div>'
+    folded = f"<details><summary>{title}</summary>{body}</details>"
+    _publish({"text/html": folded if fold else f'<p class="table-caption">{title}</p>{body}'})
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One row of the reproduction page. `paper` is "PLENARY" or "Beer"; `verdict` is one of `VERDICTS`."""
+
+    paper: str
+    item: str
+    published: str
+    ours: str
+    verdict: str
+
+    def __post_init__(self) -> None:
+        if self.verdict not in VERDICTS:
+            raise ValueError(f"The verdict {self.verdict!r} is not one of {VERDICTS}.")
+
+
+def verdict(holds: object) -> str:
+    """The verdict on a published result that the public data can settle."""
+    return "reproduced" if holds else "differs"
+
+
+def reproduction(*findings: Finding) -> None:
+    """Show a chapter's findings, and store them for the reproduction page to collect."""
+    rows = [asdict(finding) for finding in findings]
+    body = pd.DataFrame(rows).drop(columns="paper").rename(columns=str.capitalize)
+    markup = body.to_html(index=False, border=0, justify="left", classes="findings")
+    _publish({"text/html": f'<div class="table-scroll" tabindex="0">{markup}</div>'}, {"plenary": {"findings": rows}})
+
+
+def key_numbers(**numbers: float) -> None:
+    """Print the results that the tests compare with the stored run, and how many checks held."""
+    lines = [f"{name} = {round(float(value), 3) + 0:.10g}" for name, value in numbers.items()]
+    print(*lines, f"checks that hold = {sum(_checks)} of {len(_checks)}", sep="\n")
