@@ -28,8 +28,7 @@ _SUMMARY_FILES = {
 
 
 def _read(file: str) -> pd.DataFrame:
-    # pandas' faster default parser can be off in the last digit, which moves a value across a tied quartile.
-    return pd.read_csv(verified(file), float_precision="round_trip")
+    return pd.read_csv(verified(file))
 
 
 def load_beer() -> pd.DataFrame:
