@@ -25,6 +25,7 @@ def black_box_walker(predict: Callable[[pd.DataFrame], np.ndarray], pool: pd.Dat
             from_record = swapped ^ np.array([[False], [True]])
             sources = np.where(from_record, starts + rows.start + record[part], pair[part] % starts)
             answers.append(predict(mix(pool, sources.reshape(features, -1))))
-        return np.ascontiguousarray(np.concatenate(answers).reshape(count, pairs, 2, features + 1, -1).swapaxes(3, 4))
+        walks = np.concatenate(answers).reshape(count, pairs, 2, features + 1, -1)
+        return np.ascontiguousarray((walks[:, :, 0] - walks[:, :, 1]).swapaxes(2, 3))
 
     return walker

@@ -21,9 +21,9 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @compiled
-def softmax(scores: np.ndarray) -> None:
-    """Turn (walks, outputs, steps) scores into probabilities, in place."""
-    _, outputs, steps = scores.shape
+def softmax_gap(scores: np.ndarray, gap: np.ndarray) -> None:
+    """From two walks' (2, outputs, steps) scores, which are overwritten, to the difference of their probabilities."""
+    outputs, steps = gap.shape
     top, total = np.empty(steps), np.empty(steps)
     for walk in scores:
         for t in range(steps):
@@ -47,3 +47,6 @@ def softmax(scores: np.ndarray) -> None:
         for c in range(outputs):
             for t in range(steps):
                 walk[c, t] *= total[t]
+    for c in range(outputs):
+        for t in range(steps):
+            gap[c, t] = scores[0, c, t] - scores[1, c, t]

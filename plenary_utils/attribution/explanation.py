@@ -74,9 +74,9 @@ def explain(
 def _compiled_walker(model: Model, outputs: str, pool: pd.DataFrame, starts: int) -> Walker | None:
     """A kernel for the model's last step, if there is one and the steps before it treat each column alone."""
     last, direct = model.steps[-1], len(model.steps) == 1
-    if hasattr(last, "network"):
+    if hasattr(last, "network") and (network := last.network(outputs)):
         encoded = encode(lambda table: _dense(model.transform(table)), pool, starts, direct=direct)
-        return encoded and network_walker(last.network(outputs), encoded)
+        return encoded and network_walker(network, encoded)
     if forest := read_forest(last):
         encoded = encode(lambda table: tree_inputs(last, model.transform(table)), pool, starts, direct=direct)
         return encoded and forest_walker(forest, encoded)

@@ -10,26 +10,17 @@ from scipy import sparse, special
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-NODE = np.dtype(
-    [
-        ("left", "u4"),
-        ("right", "u4"),
-        ("column", "u4"),
-        ("blank_left", "?"),
-        ("category_set", "i4"),
-        ("threshold", "f8"),
-    ],
-    align=True,
-)
+NODE = np.dtype([("left", "u4"), ("right", "u4"), ("column", "u4"), ("threshold", "f4")], align=True)
 
 
 @dataclass(frozen=True)
 class Forest:
     """Trees whose leaves add up to scores.
 
-    A node's children are counted from its tree's root, and a leaf has `left` 0. A value goes left if it is at most
-    `threshold` or, where `category_set` is not -1, if that row of `goes_right` leaves it out. Tree `i` adds its leaf's
-    row of `leaves` to the scores from `first_output[i]` on.
+    A row goes right if its value in the node's `column` exceeds `threshold`; a leaf has `left` 0. With n inputs, column
+    j is input j with blanks going left, n + j the same with blanks going right, and 2n + s is row s of `goes_right`,
+    looked up by the code in input `set_column[s]`. That row's last two entries serve other codes and blanks. Tree `i`
+    adds its leaf's row of `leaves` to the scores from `first_output[i]` on.
     """
 
     nodes: np.ndarray
@@ -37,6 +28,7 @@ class Forest:
     roots: np.ndarray
     first_output: np.ndarray
     goes_right: np.ndarray
+    set_column: np.ndarray
     intercept: np.ndarray
     softmax: bool
 
@@ -68,36 +60,40 @@ def tree_inputs(model: Any, data: Any) -> np.ndarray:
     return np.where(numbers == np.float32(model.missing), np.float32("nan"), numbers)
 
 
-def _nodes(**fields: Any) -> np.ndarray:
-    nodes = np.empty(len(fields["left"]), NODE)
-    for name, values in fields.items():
-        nodes[name] = np.maximum(values, 0) if name in ("left", "right", "column") else values
-    return nodes
+def _join(trees: list[dict[str, np.ndarray]], **rest: Any) -> Forest:
+    """Lay the trees end to end. Each numbers its children from its own root, and gives a leaf the child -1."""
+    sizes = [len(tree["left"]) for tree in trees]
+    roots = np.cumsum([0, *sizes[:-1]]).astype(np.uint32)
+    whole = {name: np.concatenate([tree[name] for tree in trees]) for name in trees[0]}
+    nodes, inner = np.zeros(sum(sizes), NODE), whole["left"] >= 0
+    for name in ("left", "right"):
+        nodes[name] = (whole[name] + np.repeat(roots, sizes)) * inner
+    nodes["column"], nodes["threshold"] = whole["column"] * inner, whole["threshold"]
+    return Forest(nodes, whole["leaves"], roots, **rest)
 
 
-def _join(nodes: list[np.ndarray], leaves: list[np.ndarray], **rest: Any) -> Forest:
-    roots = np.cumsum([0, *map(len, nodes[:-1])]).astype(np.uint32)
-    return Forest(np.concatenate(nodes, dtype=NODE), np.concatenate(leaves), roots, **rest)
+def _round_down(thresholds: np.ndarray) -> np.ndarray:
+    """The greatest finite single-precision numbers that do not exceed `thresholds`."""
+    nearest = np.minimum(thresholds, np.finfo(np.float32).max).astype(np.float32)
+    return np.where(nearest > thresholds, np.nextafter(nearest, np.float32("-inf")), nearest)
 
 
 def _read_scikit_learn(model: Any) -> Forest:
     trees = [estimator.tree_ for estimator in getattr(model, "estimators_", [model])]
-    nodes = [
-        _nodes(
-            left=tree.children_left,
-            right=tree.children_right,
-            column=tree.feature,
-            blank_left=tree.missing_go_to_left,
-            category_set=-1,
-            threshold=tree.threshold,
-        )
-        for tree in trees
-    ]
     return _join(
-        nodes,
-        [tree.value[:, 0] / len(trees) for tree in trees],
+        [
+            {
+                "left": tree.children_left,
+                "right": tree.children_right,
+                "column": tree.feature + model.n_features_in_ * (tree.missing_go_to_left == 0),
+                "threshold": _round_down(tree.threshold),
+                "leaves": tree.value[:, 0] / len(trees),
+            }
+            for tree in trees
+        ],
         first_output=np.zeros(len(trees), np.uint32),
-        goes_right=np.zeros((0, 1), bool),
+        goes_right=np.zeros((0, 2), bool),
+        set_column=np.zeros(0, int),
         intercept=np.zeros(len(model.classes_)),
         softmax=False,
     )
@@ -114,31 +110,27 @@ def _read_xgboost(model: Any) -> Forest | None:
     if not trees or int(trees[0]["tree_param"]["size_leaf_vector"]) > 1:
         return None
 
-    nodes, leaves, sets = [], [], []
+    inputs, flat = model.n_features_in_, []
+    sets: dict[tuple[int, bool, tuple[int, ...]], int] = {}
     for tree in trees:
-        conditions = np.array(tree["split_conditions"], np.float32)
-        category_set = np.full(len(conditions), -1)
+        conditions, blank_right = np.array(tree["split_conditions"], np.float32), np.array(tree["default_left"]) == 0
+        column = tree["split_indices"] + inputs * blank_right
+        threshold = np.nextafter(conditions, np.float32("-inf"))  # XGBoost asks "at least", not "greater than".
         segments = zip(tree["categories_nodes"], tree["categories_segments"], tree["categories_sizes"], strict=True)
         for node, start, size in segments:
-            category_set[node] = len(sets)
-            sets.append(tree["categories"][start : start + size])
-        leaves.append(conditions.astype(float)[:, None])
-        nodes.append(
-            _nodes(
-                left=tree["left_children"],
-                right=tree["right_children"],
-                column=tree["split_indices"],
-                blank_left=tree["default_left"],
-                category_set=category_set,
-                threshold=np.nextafter(conditions, np.float32("-inf")),  # XGBoost asks "less than".
-            )
-        )
-    goes_right = np.zeros((len(sets), 1 + max((code for codes in sets for code in codes), default=0)), bool)
-    for row, codes in zip(goes_right, sets, strict=True):
-        row[codes] = True
+            question = tree["split_indices"][node], blank_right[node], tuple(tree["categories"][start : start + size])
+            column[node], threshold[node] = 2 * inputs + sets.setdefault(question, len(sets)), 0.5
+        children = {side: np.array(tree[f"{side}_children"]) for side in ("left", "right")}
+        flat.append({**children, "column": column, "threshold": threshold, "leaves": conditions.astype(float)[:, None]})
+    goes_right = np.zeros((len(sets), 3 + max((code for *_, codes in sets for code in codes), default=0)), bool)
+    for row, (_, blank, codes) in zip(goes_right, sets, strict=True):
+        row[list(codes)], row[-1] = True, blank
 
     intercept = np.ravel(json.loads(learner["learner_model_param"]["base_score"])).astype(float)
     if objective == "binary:logistic":  # The logistic function is a softmax whose first score stays at 0.
         intercept, outputs = np.array([0, special.logit(intercept[0])]), outputs + 1
     intercept = np.resize(intercept, len(model.classes_))
-    return _join(nodes, leaves, first_output=outputs, goes_right=goes_right, intercept=intercept, softmax=True)
+    set_column = np.array([question[0] for question in sets], int)
+    return _join(
+        flat, first_output=outputs, goes_right=goes_right, set_column=set_column, intercept=intercept, softmax=True
+    )

@@ -1,13 +1,13 @@
 """Walks through decision trees, with one descent for a whole walk and not one for each step.
 
 At a node where the record and the background row go the same way, every step of the walk goes that way. Where they
-part, the steps before the node's feature is swapped go one way and the later steps the other. So each leaf is reached by
-one run of consecutive steps.
+part, the steps before the node's feature is swapped go one way and the later steps the other. So what travels down a
+tree is a *run* of consecutive steps. All runs descend a level at a time, which leaves few branches to mispredict.
 """
 
 import numpy as np
 
-from .compiled import compiled, softmax
+from .compiled import compiled, softmax_gap
 from .encoding import Encoded
 from .forest import Forest
 from .sampling import Walker
@@ -15,14 +15,63 @@ from .sampling import Walker
 
 def forest_walker(forest: Forest, encoded: Encoded) -> Walker:
     """A walker for a `Forest`. The encoded columns of one user's column move together, as one feature."""
-    records, background = map(np.ascontiguousarray, encoded.parts)
-    arrays = forest.nodes, forest.leaves, forest.roots, forest.first_output, forest.goes_right, forest.intercept
-    owner = encoded.owner.astype(np.uint32)
+    records, background = encoded.parts
+    columns = np.arange(records.shape[1])
+    owner = encoded.owner[np.r_[columns, columns, forest.set_column]].astype(np.uint32)
+
+    def widen(rows: np.ndarray) -> np.ndarray:
+        """Columns on which every node asks "greater than?": blanks low, blanks high, and one for each category set."""
+        blank, codes, known = np.isnan(rows), rows[:, forest.set_column], forest.goes_right.shape[1] - 2
+        codes = np.where(np.isnan(codes), known + 1, np.where((codes < 0) | (codes > known), known, codes)).astype(int)
+        in_set = forest.goes_right[np.arange(codes.shape[1]), codes]
+        return np.hstack([np.where(blank, -np.inf, rows), np.where(blank, np.inf, rows), in_set], dtype=np.float32)
+
+    starts = np.ascontiguousarray(widen(background).T)
+    trees = forest.nodes, forest.leaves, forest.roots, forest.first_output, forest.intercept, forest.softmax
 
     def walker(rows: slice, orders: np.ndarray) -> np.ndarray:
-        return _walk(records[rows], background, orders, owner, *arrays, forest.softmax)
+        return _walk(np.ascontiguousarray(widen(records[rows])), starts, orders, owner, *trees)
 
     return walker
+
+
+@compiled
+def _descend(
+    runs: np.ndarray,
+    count: int,
+    below: np.ndarray,
+    nodes: np.ndarray,
+    leaves: np.ndarray,
+    record: np.ndarray,
+    background: np.ndarray,
+    start_of: np.ndarray,
+    owner: np.ndarray,
+    swapped_at: np.ndarray,
+    changes: np.ndarray,
+    output: int,
+) -> int:
+    """Move `count` runs (node, walk, first step, end) down into `below`, and say how many are there."""
+    kept = np.uint64(0)
+    for i in range(count):
+        at, walk, first, end = runs[i, 0], runs[i, 1], runs[i, 2], runs[i, 3]
+        node = nodes[at]
+        column, threshold, left, right = node["column"], node["threshold"], node["left"], node["right"]
+        if left == 0:
+            for c in range(leaves.shape[1]):
+                changes[walk, np.uint64(output + c), first] += leaves[at, c]
+                changes[walk, np.uint64(output + c), end] -= leaves[at, c]
+            continue
+        row_right, record_right = background[column, start_of[walk]] > threshold, record[column] > threshold
+        parted = row_right != record_right
+        right_first = row_right ^ (parted & (walk & 1 == 1))
+        swap = min(max(swapped_at[owner[column], walk], first), end)
+        cut = max(swap, end * np.uint32(not parted))
+        before = left + (right - left) * right_first
+        below[kept, 0], below[kept, 1], below[kept, 2], below[kept, 3] = before, walk, first, cut
+        kept += np.uint64(cut > first)
+        below[kept, 0], below[kept, 1], below[kept, 2], below[kept, 3] = left + right - before, walk, cut, end
+        kept += np.uint64(cut < end)
+    return np.int64(kept)
 
 
 @compiled
@@ -35,60 +84,37 @@ def _walk(
     leaves: np.ndarray,
     roots: np.ndarray,
     first_output: np.ndarray,
-    goes_right: np.ndarray,
     intercept: np.ndarray,
     probabilities: bool,
 ) -> np.ndarray:
-    def child(node: np.void, value: float) -> int:
-        if np.isnan(value):
-            left = node["blank_left"]
-        elif node["category_set"] < 0:
-            left = value <= node["threshold"]
-        else:
-            left = not (0 <= value < goes_right.shape[1] and goes_right[node["category_set"], int(value)])
-        return node["left"] if left else node["right"]
-
     count, pairs, features = orders.shape
-    outputs, steps = len(intercept), features + 1
-    walks = np.empty((count, pairs, 2, outputs, steps))
-    swapped_at, pending = np.empty((pairs, features), np.int64), np.empty((steps, 3), np.int64)
+    walks, outputs, steps = 2 * pairs, len(intercept), features + 1
+    gaps, scores = np.empty((count, pairs, outputs, steps)), np.empty((2, outputs, steps))
+    start_of = (np.arange(walks) // 2 % background.shape[1]).astype(np.uint32)
+    swapped_at = np.empty((features, walks), np.uint32)
+    runs, below = np.empty((walks * steps + 1, 4), np.uint32), np.empty((walks * steps + 1, 4), np.uint32)
     for r in range(count):
-        for p in range(pairs):
+        for walk in range(walks):
             for t in range(features):
-                swapped_at[p, orders[r, p, t]] = t + 1
-        changes = np.zeros((pairs, 2, outputs, steps + 1))  # From one step to the next.
+                swapped_at[orders[r, walk // 2, t], walk] = t + 1
+        changes = np.zeros((walks, outputs, steps + 1))  # From one step to the next.
+        context = nodes, leaves, records[r], background, start_of, owner, swapped_at, changes
         for tree, root in enumerate(roots):
-            for b in range(len(background)):
-                for p in range(b, pairs, len(background)):
-                    for side in range(2):
-                        at, first, end, waiting = np.int64(root), 0, steps, 0
-                        while True:
-                            node = nodes[at]
-                            if node["left"] == 0:
-                                for c in range(leaves.shape[1]):
-                                    changes[p, side, first_output[tree] + c, first] += leaves[at, c]
-                                    changes[p, side, first_output[tree] + c, end] -= leaves[at, c]
-                                if waiting == 0:
-                                    break
-                                waiting -= 1
-                                at, first, end = pending[waiting, 0], pending[waiting, 1], pending[waiting, 2]
-                                continue
-                            column = node["column"]
-                            before, after = child(node, background[b, column]), child(node, records[r, column])
-                            if side:
-                                before, after = after, before
-                            swap = swapped_at[p, owner[column]]
-                            if before != after and first < swap < end:
-                                pending[waiting, 0], pending[waiting, 1], pending[waiting, 2] = root + after, swap, end
-                                waiting, end = waiting + 1, swap
-                            at = np.int64(root + (after if swap <= first else before))
+            for walk in range(walks):
+                runs[walk, 0], runs[walk, 1], runs[walk, 2], runs[walk, 3] = root, walk, 0, steps
+            travelling = walks
+            while travelling:
+                travelling = _descend(runs, travelling, below, *context, first_output[tree])
+                runs, below = below, runs
         for p in range(pairs):
             for side in range(2):
                 for c in range(outputs):
                     score = intercept[c]
                     for t in range(steps):
-                        score += changes[p, side, c, t]
-                        walks[r, p, side, c, t] = score
+                        score += changes[2 * p + side, c, t]
+                        scores[side, c, t] = score
             if probabilities:
-                softmax(walks[r, p])
-    return walks
+                softmax_gap(scores, gaps[r, p])
+            else:
+                np.subtract(scores[0], scores[1], gaps[r, p])
+    return gaps

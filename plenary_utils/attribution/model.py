@@ -46,7 +46,7 @@ class Model:
         if outputs == "mid_labels":
             if not hasattr(last, "predict_mid_labels"):
                 raise ValueError(f"A {kind} has no mid-level labels. Fit a CompositionalMLP, or use outputs='classes'.")
-            return cls(steps, "mid_labels", "mid-level label", list(map(str, last.network(outputs).names)), wants_array)
+            return cls(steps, "mid_labels", "mid-level label", list(map(str, last.mid_label_names_)), wants_array)
         names = list(map(str, last.classes_))
         if hasattr(last, "predict_proba"):
             return cls(steps, "predict_proba", "probability", names, wants_array)

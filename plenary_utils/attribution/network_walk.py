@@ -8,11 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from .compiled import compiled, softmax
+from .compiled import compiled, softmax_gap
 from .encoding import Encoded
 from .sampling import Walker
-
-_WIDTH = 4  # Outputs scored in one pass over the hidden layer: their eight running sums fit in registers.
 
 
 def network_walker(network: Any, encoded: Encoded) -> Walker:
@@ -21,7 +19,8 @@ def network_walker(network: Any, encoded: Encoded) -> Walker:
     bounds = np.searchsorted(encoded.owner[by_owner], np.arange(encoded.n_features + 1))
     records, background = (np.ascontiguousarray(np.asarray(part, float)[:, by_owner]) for part in encoded.parts)
     w0, b0, outputs = np.array(network.w0[by_owner], float, order="C"), np.array(network.b0, float), len(network.b1)
-    w1 = np.array(np.pad(network.w1.T, ((0, -outputs % _WIDTH), (0, 0))), float, order="C")
+    # Outputs are scored four or five at a time, so that the running sums stay in registers.
+    w1 = np.array(np.pad(network.w1.T, ((0, -outputs % (4 if network.softmax else 5)), (0, 0))), float, order="C")
     b1, starts = np.array(network.b1, float), _hidden_inputs(background, w0, b0)
 
     def walker(rows: slice, orders: np.ndarray) -> np.ndarray:
@@ -45,6 +44,63 @@ def _hidden_inputs(rows: np.ndarray, w0: np.ndarray, b0: np.ndarray) -> np.ndarr
 
 
 @compiled
+def _trace(
+    record: np.ndarray, start: np.ndarray, order: np.ndarray, bounds: np.ndarray, w0: np.ndarray, z: np.ndarray
+) -> None:
+    """Fill in the hidden layer's input after each step, from `z[0]`. Feature j owns the columns from `bounds[j]` on."""
+    for t, feature in enumerate(order):
+        source = t
+        for column in range(np.uint64(bounds[feature]), np.uint64(bounds[feature + 1])):
+            change = record[column] - start[column]
+            if change != 0:
+                if source == t:
+                    for h in range(z.shape[1]):
+                        z[t + 1, h] = z[t, h] + change * w0[column, h]
+                else:
+                    for h in range(z.shape[1]):
+                        z[t + 1, h] += change * w0[column, h]
+                source = t + 1
+        if source == t:
+            for h in range(z.shape[1]):
+                z[t + 1, h] = z[t, h]
+
+
+@compiled
+def _score_both(z: np.ndarray, both: np.ndarray, w1: np.ndarray, b1: np.ndarray, scores: np.ndarray) -> None:
+    """The (2, outputs, steps) scores of a walk with hidden inputs `z`, and of its reverse."""
+    for c in range(0, len(w1), 4):
+        w, forward, reverse = w1[c:], scores[0, c:], scores[1, c:]
+        for t in range(len(z)):
+            f0 = f1 = f2 = f3 = r0 = r1 = r2 = r3 = 0.0
+            for h in range(len(both)):
+                f, r = z[t, h], both[h] - z[t, h]
+                f, r = f if f > 0 else 0.0, r if r > 0 else 0.0
+                f0, f1, f2, f3 = f0 + f * w[0, h], f1 + f * w[1, h], f2 + f * w[2, h], f3 + f * w[3, h]
+                r0, r1, r2, r3 = r0 + r * w[0, h], r1 + r * w[1, h], r2 + r * w[2, h], r3 + r * w[3, h]
+            forward[0, t], forward[1, t], forward[2, t], forward[3, t] = f0, f1, f2, f3
+            reverse[0, t], reverse[1, t], reverse[2, t], reverse[3, t] = r0, r1, r2, r3
+    for c in range(len(b1)):
+        for t in range(len(z)):
+            scores[0, c, t] += b1[c]
+            scores[1, c, t] += b1[c]
+
+
+@compiled
+def _score_gap(z: np.ndarray, both: np.ndarray, w1: np.ndarray, scores: np.ndarray) -> None:
+    """Without a softmax the two walks can be subtracted before the last layer, which halves the work."""
+    for c in range(0, len(w1), 5):
+        w, gap = w1[c:], scores[c:]
+        for t in range(len(z)):
+            g0 = g1 = g2 = g3 = g4 = 0.0
+            for h in range(len(both)):
+                f, r = z[t, h], both[h] - z[t, h]
+                g = (f if f > 0 else 0.0) - (r if r > 0 else 0.0)
+                g0, g1, g2 = g0 + g * w[0, h], g1 + g * w[1, h], g2 + g * w[2, h]
+                g3, g4 = g3 + g * w[3, h], g4 + g * w[4, h]
+            gap[0, t], gap[1, t], gap[2, t], gap[3, t], gap[4, t] = g0, g1, g2, g3, g4
+
+
+@compiled
 def _walk(
     records: np.ndarray,
     ends: np.ndarray,
@@ -59,35 +115,20 @@ def _walk(
 ) -> np.ndarray:
     count, pairs, features = orders.shape
     hidden, outputs = w0.shape[1], len(b1)
-    walks = np.empty((count, pairs, 2, outputs, features + 1))
+    gaps, scores = np.empty((count, pairs, outputs, features + 1)), np.empty((2, len(w1), features + 1))
     z, both = np.empty((features + 1, hidden)), np.empty(hidden)
     for r in range(count):
         for p in range(pairs):
-            b, walk = p % len(background), walks[r, p]
+            b = p % len(background)
             for h in range(hidden):
                 z[0, h], both[h] = starts[b, h], starts[b, h] + ends[r, h]
-            for t in range(features):
-                feature = orders[r, p, t]
-                for h in range(hidden):
-                    z[t + 1, h] = z[t, h]
-                for column in range(bounds[feature], bounds[feature + 1]):
-                    change = records[r, column] - background[b, column]
-                    if change != 0:
-                        for h in range(hidden):
-                            z[t + 1, h] += change * w0[column, h]
-            for c in range(0, outputs, _WIDTH):
-                for t in range(features + 1):
-                    f0 = f1 = f2 = f3 = r0 = r1 = r2 = r3 = 0.0
-                    for h in range(hidden):
-                        forward, reverse = z[t, h], both[h] - z[t, h]
-                        forward, reverse = forward if forward > 0 else 0.0, reverse if reverse > 0 else 0.0
-                        f0, r0 = f0 + forward * w1[c, h], r0 + reverse * w1[c, h]
-                        f1, r1 = f1 + forward * w1[c + 1, h], r1 + reverse * w1[c + 1, h]
-                        f2, r2 = f2 + forward * w1[c + 2, h], r2 + reverse * w1[c + 2, h]
-                        f3, r3 = f3 + forward * w1[c + 3, h], r3 + reverse * w1[c + 3, h]
-                    for i, (f, g) in enumerate(((f0, r0), (f1, r1), (f2, r2), (f3, r3))):
-                        if c + i < outputs:
-                            walk[0, c + i, t], walk[1, c + i, t] = f + b1[c + i], g + b1[c + i]
+            _trace(records[r], background[b], orders[r, p], bounds, w0, z)
             if probabilities:
-                softmax(walk)
-    return walks
+                _score_both(z, both, w1, b1, scores)
+                softmax_gap(scores, gaps[r, p])
+            else:
+                _score_gap(z, both, w1, scores[0])
+                for c in range(outputs):
+                    for t in range(features + 1):
+                        gaps[r, p, c, t] = scores[0, c, t]
+    return gaps

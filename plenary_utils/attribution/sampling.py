@@ -16,10 +16,11 @@ from sklearn.utils.parallel import Parallel, delayed
 from .compiled import compiled
 
 Walker = Callable[[slice, np.ndarray], np.ndarray]
-"""From some records and their (records, pairs, features) orders to (records, pairs, 2, outputs, features + 1) outputs.
+"""From some records and their (records, pairs, features) orders to (records, pairs, outputs, features + 1) *gaps*.
 
-Pair `p` uses background row `p % len(background)`. At step `t`, side 0 takes the first `t` features of the order from
-the record and the rest from the background row. Side 1 does the opposite: it is the reverse walk, read from its end.
+Pair `p` uses background row `p % len(background)`. The gap at step `t` is the output with the order's first `t` features
+from the record and the rest from that row, less the output with the two exchanged. The second is a point on the reverse
+walk, so the gap grows at each step by the sum of the two walks' credits.
 """
 
 _STEPS_A_BLOCK = 15_000  # Enough to hide the cost of a call, few enough to stay in the processor's cache.
@@ -49,10 +50,10 @@ def random_orders(seeds: np.ndarray, pairs: int, features: int) -> np.ndarray:
 
 
 @compiled
-def _average(walks: np.ndarray, orders: np.ndarray, starts: int) -> tuple[np.ndarray, np.ndarray]:
+def _average(gaps: np.ndarray, orders: np.ndarray, starts: int) -> tuple[np.ndarray, np.ndarray]:
     """Each feature's mean credit, and its standard error, as (records, features, outputs)."""
     records, pairs, features = orders.shape
-    outputs, rounds = walks.shape[3], pairs // starts
+    outputs, rounds = gaps.shape[2], pairs // starts
     total, squares = np.zeros((records, features * outputs)), np.zeros((records, features * outputs))
     credit, mean = np.empty((features, outputs)), np.empty(features * outputs)
     flat = credit.ravel()
@@ -61,10 +62,10 @@ def _average(walks: np.ndarray, orders: np.ndarray, starts: int) -> tuple[np.nda
             # The background is fixed, so only the spread between orders from the same row is error (Welford's update).
             mean[:] = 0.0
             for n in range(rounds):
-                order, walk = orders[r, n * starts + start], walks[r, n * starts + start]
+                order, gap = orders[r, n * starts + start], gaps[r, n * starts + start]
                 for c in range(outputs):
                     for t in range(features):
-                        credit[order[t], c] = (walk[0, c, t + 1] - walk[0, c, t]) - (walk[1, c, t + 1] - walk[1, c, t])
+                        credit[order[t], c] = gap[c, t + 1] - gap[c, t]
                 weight = 1 / (n + 1)
                 for i in range(len(flat)):
                     surprise = flat[i] - mean[i]
