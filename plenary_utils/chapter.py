@@ -121,3 +121,8 @@ def key_numbers(**numbers: float) -> None:
     """Print the results that the tests compare with the stored run, and how many checks held."""
     lines = [f"{name} = {round(float(value), 3) + 0:.10g}" for name, value in numbers.items()]
     print(*lines, f"checks that hold = {sum(_checks)} of {len(_checks)}", sep="\n")
+
+
+def export(name: str, data: Mapping[str, Any]) -> None:
+    """Store JSON-able results for an explorer, which the site serves as `_static/explorers/<name>-data.js`."""
+    _publish({"text/plain": f"Stored for the {name} explorer."}, {"plenary": {"export": {"name": name, "data": data}}})

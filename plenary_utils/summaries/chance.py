@@ -1,0 +1,89 @@
+"""How often chance alone would pair a qualifier with a summarizer as closely as the records do."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+_CONFIDENCE = 0.95
+
+
+def share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """`part / whole`, and 0 where there is no whole."""
+    part, whole = np.broadcast_arrays(part, whole)
+    return np.divide(part, whole, out=np.zeros(part.shape), where=whole > 0)
+
+
+def _central(n: float, powers: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    first, second, third = (power.sum(axis=0) for power in powers)
+    mean = first / n
+    return np.maximum(second - first * mean, 0), third - 3 * mean * second + 2 * first * mean**2
+
+
+def _shuffle_p(n: float, excess: np.ndarray, r: Sequence[np.ndarray], p: Sequence[np.ndarray]) -> np.ndarray:
+    """The share of all shuffles of the rows in which the sum of r × p exceeds its mean by `excess` or more.
+
+    Variance and skewness over all shuffles are known exactly, and a gamma curve with those moments gives the tail.
+    Taking half a record off, and ignoring a skew that would thin the tail, both err towards caution.
+    """
+    (r2, r3), (p2, p3) = _central(n, r), _central(n, p)
+    deviation = np.sqrt(r2 * p2 / max(n - 1, 1))
+    skew = np.maximum(share(r3 * p3 * n / max((n - 1) * (n - 2), 1), deviation**3), 1e-3)
+    shape = 4 / skew**2
+    tail = special.gammaincc(shape, np.maximum(shape + share(excess - 0.5, deviation) * np.sqrt(shape), 0))
+    return np.where(deviation > 1e-6, tail, 1.0)
+
+
+def against_chance(
+    n: np.ndarray, joint: np.ndarray, r: Sequence[np.ndarray], p: Sequence[np.ndarray], *, clustered: bool
+) -> dict[str, np.ndarray]:
+    """One-sided p-values, and 95% intervals for the proportion.
+
+    Every argument holds sums with one row for each cluster: `n` of records, `joint` of r × p, and `r` and `p` of the
+    first three powers of the qualifier's and the summarizer's memberships.
+    """
+    total = float(n.sum())
+    qualifying, both = r[0].sum(axis=0), joint.sum(axis=0)
+    focus, base_rate = qualifying / total, p[0].sum(axis=0) / total
+    proportion = np.minimum(share(both, qualifying), 1)
+    excess = both - qualifying * base_rate
+    p_value = _shuffle_p(total, excess, r, p)
+    size = share(qualifying**2, r[1].sum(axis=0))  # Kish's effective number of records.
+    critical = special.ndtri((1 + _CONFIDENCE) / 2)
+
+    if clustered:
+        n = n.reshape(-1, *[1] * (joint.ndim - 1))
+        correction = len(n) / max(len(n) - 1, 1)
+        r_off, p_off = r[0] - n * focus, p[0] - n * base_rate
+        own = joint - r[0] * base_rate - p_off * focus
+        # The larger of two doubts: the clusters disagree, or whole clusters were paired by luck.
+        disagreement = ((own - excess * n / total) ** 2).sum(axis=0)
+        luck = (r_off**2).sum(axis=0) * (p_off**2).sum(axis=0) / (n**2).sum()
+        deviation = np.sqrt(correction * np.maximum(np.maximum(disagreement, luck), 1e-12))
+        # Only the clusters that hold qualifying records can speak for a sentence.
+        freedom = share(qualifying**2, (r[0] ** 2).sum(axis=0)) - 1
+        enough = freedom > 1 - 1e-9
+        freedom = np.maximum(freedom, 1)
+        p_value = np.where(enough, np.maximum(p_value, special.stdtr(freedom, -excess / deviation)), 1.0)
+        variance = correction * share(((joint - proportion * r[0]) ** 2).sum(axis=0), qualifying**2)
+        spread = proportion * (1 - proportion)
+        size = enough * np.where(variance * size > spread + 1e-12, share(spread, variance), size)
+        critical = special.stdtrit(freedom, (1 + _CONFIDENCE) / 2)
+
+    # Wilson's interval, written so that no records at all give 0 to 1.
+    centre = (size * proportion + critical**2 / 2) / (size + critical**2)
+    half = critical * np.sqrt(size * proportion * (1 - proportion) + critical**2 / 4) / (size + critical**2)
+    return {
+        "lower": np.clip(centre - half, 0, proportion),
+        "upper": np.clip(centre + half, proportion, 1),
+        "p_value": p_value,
+    }
+
+
+def adjusted(p_values: np.ndarray, candidates: float | None = None) -> np.ndarray:
+    """Benjamini and Hochberg's adjusted p-values; `candidates` also counts those that were never tested."""
+    from scipy.stats import false_discovery_control
+
+    if not len(p_values):
+        return p_values
+    return np.minimum(false_discovery_control(p_values) * (candidates or len(p_values)) / len(p_values), 1)

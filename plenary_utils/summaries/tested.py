@@ -1,0 +1,128 @@
+"""The tested method: select a sentence only where the records support it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+import pandas as pd
+
+from ..fuzzy import FuzzySet, Quantifier
+from .candidates import KEY
+from .chance import adjusted
+from .paper import Groups, by_group, pooled
+
+SOME = Quantifier("some", FuzzySet(0, 0.01, inf, inf))
+OPPOSITE = {"positive": "against", "against": "positive", "low": "high", "high": "low"}
+_SLACK = 1e-9  # Keeps rounding from deciding a sentence that lies exactly on a limit.
+
+
+@dataclass(frozen=True)
+class Standard:
+    """What a sentence must meet."""
+
+    quantifiers: Sequence[Quantifier]
+    fdr: float
+    min_lift: float
+    min_count: float
+
+    def __post_init__(self) -> None:
+        if not (0 < self.fdr <= 1 and 0 <= self.min_lift < 1 and self.min_count >= 0):
+            raise ValueError(
+                "fdr and min_lift must lie between 0 and 1, and min_count must not be negative; "
+                f"they are {self.fdr}, {self.min_lift} and {self.min_count}."
+            )
+        for quantifier in self.quantifiers:
+            if (np.diff(quantifier(np.linspace(0, 1, 101))) < 0).any():
+                raise ValueError(
+                    f"The tested method looks for levels that are commoner than usual, which {quantifier.name!r} "
+                    "cannot say. Use a quantifier that rises with the proportion, or method='paper'."
+                )
+
+    def worded(self, proportion: np.ndarray) -> dict[str, np.ndarray]:
+        """The strongest quantifier that is at least half true of each proportion, else the weakest."""
+        ranked = sorted(self.quantifiers, key=lambda quantifier: -quantifier(np.linspace(0, 1, 101)).sum())
+        truths = np.array([quantifier(proportion) for quantifier in ranked])
+        choice = np.where(truths >= 0.5 - _SLACK, np.arange(len(ranked))[:, None], 0).max(axis=0)
+        names = np.array([quantifier.name for quantifier in ranked], dtype=object)
+        return {"quantifier": names[choice], "dot": truths[choice, np.arange(len(choice))]}
+
+    def true(self, proportion: np.ndarray, count: np.ndarray) -> np.ndarray:
+        """True and common enough. Both only fall as a sentence gains conditions, which bounds the tree search."""
+        truth = np.max([quantifier(proportion) for quantifier in self.quantifiers], axis=0)
+        return (truth >= 0.5 - _SLACK) & (count >= self.min_count - _SLACK)
+
+    def matters(self, lift: np.ndarray) -> np.ndarray:
+        return lift >= self.min_lift - _SLACK
+
+    def met(self, rows: pd.DataFrame) -> np.ndarray:
+        proportion, base_rate, count = (rows[name].to_numpy() for name in ("proportion", "base_rate", "count"))
+        return self.true(proportion, count) & self.matters(proportion - base_rate)
+
+
+def select(table: pd.DataFrame, standard: Standard) -> pd.DataFrame:
+    """Add the quantifier, the adjusted p-value and the verdict to the rows of single features."""
+    table = table.assign(
+        p_adjusted=adjusted(table["p_value"].to_numpy()), **standard.worded(table["proportion"].to_numpy())
+    )
+    beyond_chance = table["p_adjusted"] <= standard.fdr
+    table["selected"] = beyond_chance & standard.met(table)
+
+    # Three answers out of ten may share the work, so that none of them is "most". Each must then stand the test
+    # alone, and together they must meet the standard.
+    question = table.groupby(KEY[:3], sort=False).ngroup()
+    more_often = table["dof"] * (table["proportion"] / table["base_rate"] - 1)
+    helps = beyond_chance & standard.matters(more_often) & (table["contribution"] != "around zero")
+    helps &= ~table["selected"].groupby(question).transform("any")
+    helps &= table["base_rate"].groupby(question).transform("sum") <= 1 + _SLACK  # Overlapping terms do not add up.
+    together = table[["proportion", "base_rate", "count"]].mul(helps, axis=0).groupby(question).transform("sum")
+    shared = helps & standard.met(together)
+    table.loc[shared, "dot"] = SOME(table.loc[shared, "proportion"])
+    table.loc[shared, ["quantifier", "selected"]] = SOME.name, True
+    table["selected"] &= table["dot"] >= 0.5 - _SLACK
+    return table
+
+
+def select_groups(table: pd.DataFrame, groups: Groups, standard: Standard) -> pd.DataFrame:
+    """A group's sentence is about those members of which it holds singly, and names those that do the opposite.
+
+    Members that pull in opposite directions thus end in different sentences and cannot cancel.
+    """
+    rows = by_group(table, groups).reset_index(drop=True)
+    sentence = rows.groupby(KEY, sort=False).ngroup()
+    strength = rows["selected"] * np.where(rows["quantifier"] == SOME.name, 1, 2)
+    spoken_of = rows[strength == strength.groupby(sentence).transform("max")].assign(sentence=sentence)
+    spoken_of = spoken_of.sort_values("sentence", kind="stable")
+    each = spoken_of.groupby("sentence")
+    result = pooled(spoken_of)
+    result["selected"] = each["selected"].any() & (standard.met(result) | (each["quantifier"].first() == SOME.name))
+    result = result.assign(**standard.worded(result["proportion"].to_numpy()))
+    shared = each["quantifier"].first() == SOME.name
+    result.loc[shared, ["quantifier", "dot"]] = SOME.name, 1.0
+
+    # Members are measured on the same records, so pooling them earns no extra certainty: the interval is their
+    # average, and the p-value that of the weakest member named (of the strongest, where none holds).
+    for name in "lower", "upper":
+        total = (spoken_of[name] * spoken_of["dof"]).groupby(spoken_of["sentence"]).sum()
+        result[name] = (total / each["dof"].sum()).fillna(float(name == "upper"))
+    for name in "p_value", "p_adjusted":
+        result[name] = each[name].max().where(result["selected"], each[name].min())
+    result["weight"] = each["weight"].sum()
+    result["members"] = result["subject"].map({group: len(members) for group, members in groups.items()})
+
+    held = spoken_of[spoken_of["selected"]].sort_values("weight", ascending=False, kind="stable")
+    agreeing = held.groupby(KEY, sort=False)["member"].agg(tuple).to_dict()
+    keys = list(result[KEY].itertuples(index=False, name=None))
+    result["agreeing"] = [agreeing.get(key, ()) for key in keys]
+    result["exceptions"] = [
+        tuple(
+            member
+            for member in dict.fromkeys(
+                agreeing.get((output, group, contribution, OPPOSITE.get(level)), ())
+                + agreeing.get((output, group, OPPOSITE.get(contribution), level), ())
+            )
+            if contribution != "around zero" and level != "medium" and member not in own
+        )
+        for (output, group, contribution, level), own in zip(keys, result["agreeing"], strict=True)
+    ]
+    return result
