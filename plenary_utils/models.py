@@ -166,7 +166,7 @@ class CompositionalMLP(_MLP):
 
     >>> X, y = [[0.0], [1.0], [10.0], [11.0]], ["calm", "calm", "loud", "loud"]
     >>> symptoms = pd.DataFrame({"irritability": [0, 0, 2, 2], "sleep": ["good", "good", "poor", "poor"]})
-    >>> model = CompositionalMLP(epochs=300, random_state=0).fit(X, y, mid_labels=symptoms)
+    >>> model = CompositionalMLP(epochs=300, learning_rate=0.01, random_state=0).fit(X, y, mid_labels=symptoms)
     >>> model.predict_mid_labels([[11.0]]).round().iloc[0].to_dict()
     {'irritability': 2.0, 'sleep: good': 0.0, 'sleep: poor': 1.0}
     """

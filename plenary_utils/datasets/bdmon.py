@@ -15,6 +15,7 @@ SYMPTOMS = (
 )  # fmt: skip
 _GROUPS = ("energy", "pitch", "spectral", "quality")
 _STATE_COLUMN = "hamd_ymrs"
+_LAYOUT = "Save it as UTF-8 text, separated by commas, with the authors' column names on its first line."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,12 +77,55 @@ def feature_labels() -> dict[str, str]:
 
 
 def load_bdmon(path: str | Path) -> Frames:
-    """Read a comma-separated file in the authors' layout.
+    """Read a comma-separated UTF-8 file in the layout that the authors' notebook reads.
 
-    It holds the 86 features by name, the ten symptoms side by side from `anxiety` to `suicide`, and the state in
-    `hamd_ymrs` as 0 to 3. Other columns are ignored.
+    It holds the 86 features by name, the ten symptoms side by side in Table 3's order from `anxiety` to `suicide`, and
+    the state's name in `hamd_ymrs`. Other columns, empty rows and letter case are ignored.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> table = pd.DataFrame(0.0, index=[0], columns=[*acoustic_features().index, *SYMPTOMS])
+    >>> with TemporaryDirectory() as folder:
+    ...     table.assign(hamd_ymrs="euthymia").to_csv(f"{folder}/train.csv")
+    ...     load_bdmon(f"{folder}/train.csv").labels.tolist()
+    ['euthymia']
     """
-    table = pd.read_csv(path)
-    names = list(acoustic_features().index)
-    symptoms = table.loc[:, "anxiety":"suicide"].set_axis(SYMPTOMS, axis=1)
-    return Frames(table[names], symptoms, pd.Series(np.take(STATES, table[_STATE_COLUMN]), name="state"))
+    try:
+        table = pd.read_csv(path, skipinitialspace=True, low_memory=False).dropna(how="all").reset_index(drop=True)
+    except ValueError as error:
+        raise ValueError(f"{path} cannot be read ({str(error).strip()}). {_LAYOUT}") from error
+    table.columns = table.columns.str.strip().str.lower()
+    names = acoustic_features().index.rename(None)
+    for name in (*names, "anxiety", "suicide", _STATE_COLUMN):
+        found = int(table.columns.isin([name.lower(), f"{name.lower()}.1"]).sum())  # pandas renames a repeat to "x.1"
+        if found != 1:
+            raise ValueError(f"{path} has {'more than one' if found else 'no'} column {name!r}. {_LAYOUT}")
+    if table.empty:
+        raise ValueError(f"{path} has a header but no frames.")
+    columns = list(table.columns)
+    symptoms = table.iloc[:, columns.index("anxiety") : columns.index("suicide") + 1]
+    if symptoms.shape[1] != len(SYMPTOMS):
+        raise ValueError(
+            f"{path} has {symptoms.shape[1]} columns from 'anxiety' to 'suicide'. "
+            f"Put these ten side by side, in this order: {', '.join(SYMPTOMS)}."
+        )
+    states = table[_STATE_COLUMN].astype(str).str.strip().str.lower()
+    _require(states.isin(STATES), table[_STATE_COLUMN], path, f"one of {', '.join(STATES)}")
+    return Frames(
+        _numbers(table[names.str.lower()].set_axis(names, axis=1), path),
+        _numbers(symptoms, path).set_axis(list(SYMPTOMS), axis=1),
+        states.rename("state"),
+    )
+
+
+def _numbers(table: pd.DataFrame, path: str | Path) -> pd.DataFrame:
+    numbers = table.apply(pd.to_numeric, errors="coerce").astype(float)
+    for name in table:
+        _require(np.isfinite(numbers[name]), table[name], path, "a number such as 0.25")
+    return numbers
+
+
+def _require(good: pd.Series, column: pd.Series, path: str | Path, wanted: str) -> None:
+    if not good.all():
+        row = int(good.argmin())
+        value = "a blank" if pd.isna(column.iloc[row]) else repr(str(column.iloc[row]))
+        raise ValueError(f"{path} has {value} in column {column.name!r} of frame {row + 1}. Make it {wanted}.")
