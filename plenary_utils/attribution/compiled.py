@@ -21,32 +21,35 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @compiled
+def _exp(values: np.ndarray) -> None:
+    """exp(x) for x <= 0, in place and to within 1e-13, as exp(x / 64) ** 64. The C library's does not vectorise."""
+    for i in range(len(values)):
+        x = values[i] / 64
+        x = -1.0 if x < -1.0 else x
+        xx = x * x
+        high = (1 / 24 + x * (1 / 120)) + xx * (1 / 720 + x * (1 / 5040) + xx * (1 / 40320))
+        e = 1 + (x + xx * (1 / 2 + x * (1 / 6) + xx * high))
+        for _ in range(6):
+            e *= e
+        values[i] = e
+
+
+@compiled
 def softmax_gap(scores: np.ndarray, gap: np.ndarray) -> None:
-    """From two walks' (2, outputs, steps) scores, which are overwritten, to the difference of their probabilities."""
+    """From two walks' (outputs, 2 * steps) scores, which are overwritten, to the difference of their probabilities."""
     outputs, steps = gap.shape
-    top, total = np.empty(steps), np.empty(steps)
-    for walk in scores:
-        for t in range(steps):
-            top[t], total[t] = walk[0, t], 0.0
-        for c in range(1, outputs):
-            for t in range(steps):
-                top[t] = walk[c, t] if walk[c, t] > top[t] else top[t]
-        for c in range(outputs):
-            for t in range(steps):
-                # exp(x) = exp(x / 64) ** 64 by Taylor's series, right to 1e-14: unlike the C library's, it vectorises.
-                x = (walk[c, t] - top[t]) / 64
-                x = -1.0 if x < -1.0 else x
-                e = 1 / 120 + x * (1 / 720 + x * (1 / 5040 + x * (1 / 40320)))
-                e = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * e))))
-                for _ in range(6):
-                    e *= e
-                walk[c, t] = e
-                total[t] += e
-        for t in range(steps):
-            total[t] = 1 / total[t]
-        for c in range(outputs):
-            for t in range(steps):
-                walk[c, t] *= total[t]
+    top, total = np.full(2 * steps, -np.inf), np.zeros(2 * steps)
     for c in range(outputs):
+        for t in range(2 * steps):
+            top[t] = scores[c, t] if scores[c, t] > top[t] else top[t]
+    for c in range(outputs):
+        for t in range(2 * steps):
+            scores[c, t] -= top[t]
+    _exp(scores[:outputs].ravel())
+    for c in range(outputs):
+        for t in range(2 * steps):
+            total[t] += scores[c, t]
+    for c in range(outputs):
+        forward, reverse, reverse_total = scores[c], scores[c, steps:], total[steps:]
         for t in range(steps):
-            gap[c, t] = scores[0, c, t] - scores[1, c, t]
+            gap[c, t] = forward[t] / total[t] - reverse[t] / reverse_total[t]

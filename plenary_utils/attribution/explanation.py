@@ -3,20 +3,16 @@
 from numbers import Integral
 from typing import Any, Literal
 
+import numba
 import numpy as np
 import pandas as pd
 import shap
-from scipy import sparse
 from sklearn.utils import check_random_state
 
-from .black_box_walk import black_box_walker
-from .encoding import encode
-from .forest import read_forest, tree_inputs
-from .forest_walk import forest_walker
 from .inputs import as_table, choose_background, in_order, stack
 from .model import Model
-from .network_walk import network_walker
-from .sampling import Walker, shapley_values
+from .sampling import shapley_values
+from .walkers import choose_walker
 
 _TOLERANCE = 1e-5  # XGBoost adds up its trees in single precision.
 
@@ -31,10 +27,48 @@ def explain(
     random_state: int | np.random.RandomState | None = None,
     n_jobs: int = -1,
 ) -> shap.Explanation:
-    """Share out each output of a fitted classifier among the columns of `X`: the SHAP values of equation 1."""
+    """Share out each output of a fitted classifier among the columns of `X`: the SHAP values of equation 1.
+
+    `model` is one of our networks or any scikit-learn or XGBoost classifier, alone, in a `Pipeline` or in a search.
+    The values speak of the columns of `X`, however a Pipeline encodes them. A DataFrame's columns may come in any
+    order; an array's must be in the order of fitting. `outputs="mid_labels"` explains a compositional network's
+    mid-level labels in place of its classes.
+
+    A feature that is left out takes its value from a row of `background`; about 100 training rows serve well, and at
+    most 1,000 are used. The default is 100 random rows of `X`, which compares each record with its fellows.
+
+    The values are averages over `n_permutations` random orders of the features, each also walked in reverse. The
+    number is rounded up so that every background row starts equally many, and at least two. Four times as many halve
+    the error; for less work, lower it together with the size of the background. With up to three features every order
+    is tried, and the values are exact. Our networks, XGBoost, decision trees and random forests have compiled kernels
+    that run on `n_jobs` threads (-1 for all). Other models are asked about every step, which is slower.
+
+    Given a `background` and a whole-number `random_state`, a record's values depend neither on the other records nor
+    on `n_jobs`, so a table can be explained in parts.
+
+    The result's `values` and their standard errors, `error_std`, are always (records, features, outputs), with both
+    classes of a binary task. It also has `background`, the rows used; `feature_dtypes`; and `unit`:
+
+    - "probability", for any model with `predict_proba`, XGBoost included;
+    - otherwise "decision score", from `decision_function`, or failing that "vote", 1 for the predicted class;
+    - "mid-level label": a numeric label's own unit, or the probability of a category.
+
+    Raises ValueError unless `base_values` plus a record's values give the model's own output.
+
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> X = pd.DataFrame({"loudness": [1, 2, 8, 9], "pitch": [5, 6, 5, 6]})
+    >>> model = DecisionTreeClassifier().fit(X, ["low", "low", "well", "well"])
+    >>> e = explain(model, X, background=X, random_state=0)
+    >>> e.shape, e.output_names, e.unit
+    ((4, 2, 2), ['low', 'well'], 'probability')
+    >>> e.base_values[0].tolist(), e.values[0, :, 0].tolist()
+    ([0.5, 0.5], [0.5, 0.0])
+    """
     if not isinstance(n_permutations, Integral) or n_permutations < 1:
         raise ValueError(f"n_permutations must be a whole number of at least 1, not {n_permutations!r}.")
-    fitted = Model.of(model, outputs, given_array=not isinstance(X, pd.DataFrame))
+    if not isinstance(n_jobs, Integral) or (n_jobs < 1 and n_jobs != -1):
+        raise ValueError(f"n_jobs must be a number of threads, or -1 for all, not {n_jobs!r}.")
+    fitted = Model(model, outputs, X)
     given = as_table(X, "X", fitted.columns)
     records = in_order(given, fitted.columns or list(given.columns))
     seed = int(check_random_state(random_state).randint(2**31))
@@ -43,16 +77,12 @@ def explain(
 
     real = fitted.predict(pool)
     base = real[:starts].mean(axis=0)
-    walker = _compiled_walker(fitted, outputs, pool, starts)
+    walker, thread_safe = choose_walker(fitted, pool, starts)
+    threads = (numba.config.NUMBA_NUM_THREADS if n_jobs == -1 else n_jobs) if thread_safe else 1  # type: ignore[attr-defined]
     values, errors = shapley_values(
-        walker or black_box_walker(fitted.predict, pool, starts),
-        records,
-        starts=starts,
-        n_permutations=n_permutations,
-        seed=seed,
-        n_jobs=n_jobs if walker else 1,  # Someone else's model may not be safe to call from two threads.
+        walker, records, starts=starts, n_permutations=n_permutations, seed=seed, threads=threads
     )
-    _check_additivity(base + values.sum(axis=1), real[starts:], records.index, fitted.names)
+    _check_additivity(base, values, real[starts:], records.index, fitted.names)
 
     as_given = records.columns.get_indexer(given.columns)
     numbers = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in given.dtypes)
@@ -71,29 +101,16 @@ def explain(
     return explanation
 
 
-def _compiled_walker(model: Model, outputs: str, pool: pd.DataFrame, starts: int) -> Walker | None:
-    """A kernel for the model's last step, if there is one and the steps before it treat each column alone."""
-    last, direct = model.steps[-1], len(model.steps) == 1
-    if hasattr(last, "network") and (network := last.network(outputs)):
-        encoded = encode(lambda table: _dense(model.transform(table)), pool, starts, direct=direct)
-        return encoded and network_walker(network, encoded)
-    if forest := read_forest(last):
-        encoded = encode(lambda table: tree_inputs(last, model.transform(table)), pool, starts, direct=direct)
-        return encoded and forest_walker(forest, encoded)
-    return None
-
-
-def _dense(data: Any) -> np.ndarray:
-    return np.asarray(data.toarray() if sparse.issparse(data) else data, float)
-
-
-def _check_additivity(rebuilt: np.ndarray, real: np.ndarray, records: pd.Index, names: list[str]) -> None:
-    wrong = ~np.isclose(rebuilt, real, rtol=_TOLERANCE, atol=_TOLERANCE)
+def _check_additivity(
+    base: np.ndarray, values: np.ndarray, real: np.ndarray, records: pd.Index, names: list[str]
+) -> None:
+    rebuilt = base + values.sum(axis=1)
+    wrong = ~(np.abs(rebuilt - real) <= _TOLERANCE * (1 + np.abs(real) + np.abs(base)))
     if wrong.any():
         r, c = np.argwhere(wrong)[0]
         raise ValueError(
             f"The SHAP values do not add up to the model's output for {wrong.any(axis=1).sum()} of {len(real)} "
             f"records: for record {records[r]} and output {names[c]!r} they give {rebuilt[r, c]:.6g}, and the model "
             f"{real[r, c]:.6g}. The model must give a row the same finite answer every time, whatever rows come with "
-            "it. Switch off anything random in its predictions, and look for wild values in X and background."
+            "it. Switch off anything random in its predictions, and look for values so wild that it overflows."
         )

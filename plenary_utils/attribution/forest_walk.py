@@ -12,6 +12,8 @@ from .encoding import Encoded
 from .forest import Forest
 from .sampling import Walker
 
+_RUN = np.dtype([("node", "u4"), ("walk", "u4"), ("first", "u4"), ("end", "u4")], align=True)
+
 
 def forest_walker(forest: Forest, encoded: Encoded) -> Walker:
     """A walker for a `Forest`. The encoded columns of one user's column move together, as one feature."""
@@ -50,12 +52,16 @@ def _descend(
     changes: np.ndarray,
     output: int,
 ) -> int:
-    """Move `count` runs (node, walk, first step, end) down into `below`, and say how many are there."""
+    """Move `count` runs down into `below`, and say how many are there."""
     kept = np.uint64(0)
     for i in range(count):
-        at, walk, first, end = runs[i, 0], runs[i, 1], runs[i, 2], runs[i, 3]
+        at, walk, first, end = runs[i]["node"], runs[i]["walk"], runs[i]["first"], runs[i]["end"]
         node = nodes[at]
         column, threshold, left, right = node["column"], node["threshold"], node["left"], node["right"]
+        if left == 0 and leaves.shape[1] == 1:  # Boosting's case, which a loop would slow down.
+            changes[walk, output, first] += leaves[at, 0]
+            changes[walk, output, end] -= leaves[at, 0]
+            continue
         if left == 0:
             for c in range(leaves.shape[1]):
                 changes[walk, np.uint64(output + c), first] += leaves[at, c]
@@ -67,9 +73,11 @@ def _descend(
         swap = min(max(swapped_at[owner[column], walk], first), end)
         cut = max(swap, end * np.uint32(not parted))
         before = left + (right - left) * right_first
-        below[kept, 0], below[kept, 1], below[kept, 2], below[kept, 3] = before, walk, first, cut
+        run = below[kept]
+        run["node"], run["walk"], run["first"], run["end"] = before, walk, first, cut
         kept += np.uint64(cut > first)
-        below[kept, 0], below[kept, 1], below[kept, 2], below[kept, 3] = left + right - before, walk, cut, end
+        run = below[kept]
+        run["node"], run["walk"], run["first"], run["end"] = left + right - before, walk, cut, end
         kept += np.uint64(cut < end)
     return np.int64(kept)
 
@@ -89,10 +97,10 @@ def _walk(
 ) -> np.ndarray:
     count, pairs, features = orders.shape
     walks, outputs, steps = 2 * pairs, len(intercept), features + 1
-    gaps, scores = np.empty((count, pairs, outputs, steps)), np.empty((2, outputs, steps))
+    gaps, scores = np.empty((count, pairs, outputs, steps)), np.empty((outputs, 2 * steps))
     start_of = (np.arange(walks) // 2 % background.shape[1]).astype(np.uint32)
     swapped_at = np.empty((features, walks), np.uint32)
-    runs, below = np.empty((walks * steps + 1, 4), np.uint32), np.empty((walks * steps + 1, 4), np.uint32)
+    runs, below = np.empty(walks * steps + 1, _RUN), np.empty(walks * steps + 1, _RUN)
     for r in range(count):
         for walk in range(walks):
             for t in range(features):
@@ -101,7 +109,8 @@ def _walk(
         context = nodes, leaves, records[r], background, start_of, owner, swapped_at, changes
         for tree, root in enumerate(roots):
             for walk in range(walks):
-                runs[walk, 0], runs[walk, 1], runs[walk, 2], runs[walk, 3] = root, walk, 0, steps
+                run = runs[walk]
+                run["node"], run["walk"], run["first"], run["end"] = root, walk, 0, steps
             travelling = walks
             while travelling:
                 travelling = _descend(runs, travelling, below, *context, first_output[tree])
@@ -112,9 +121,9 @@ def _walk(
                     score = intercept[c]
                     for t in range(steps):
                         score += changes[2 * p + side, c, t]
-                        scores[side, c, t] = score
+                        scores[c, side * steps + t] = score
             if probabilities:
                 softmax_gap(scores, gaps[r, p])
             else:
-                np.subtract(scores[0], scores[1], gaps[r, p])
+                np.subtract(scores[:, :steps], scores[:, steps:], gaps[r, p])
     return gaps

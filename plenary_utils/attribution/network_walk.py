@@ -4,16 +4,20 @@ The hidden layer's input is a sum over columns, so swapping one feature adds one
 walk's input is what is left of the two end points' sum, and costs one subtraction.
 """
 
-from typing import Any
-
 import numpy as np
 
+from ..network import Network
 from .compiled import compiled, softmax_gap
 from .encoding import Encoded
 from .sampling import Walker
 
 
-def network_walker(network: Any, encoded: Encoded) -> Walker:
+def keeps_precision(network: Network, encoded: Encoded) -> bool:
+    """Whether the kernel can be trusted: adding and then removing a wild value would round the others away."""
+    return all(np.abs(part @ network.w0).max() < 1e9 for part in encoded.parts)
+
+
+def network_walker(network: Network, encoded: Encoded) -> Walker:
     """A walker for a `Network`. The encoded columns of one user's column move together, as one feature."""
     by_owner = np.argsort(encoded.owner, kind="stable")
     bounds = np.searchsorted(encoded.owner[by_owner], np.arange(encoded.n_features + 1))
@@ -49,27 +53,26 @@ def _trace(
 ) -> None:
     """Fill in the hidden layer's input after each step, from `z[0]`. Feature j owns the columns from `bounds[j]` on."""
     for t, feature in enumerate(order):
-        source = t
+        moved = False
         for column in range(np.uint64(bounds[feature]), np.uint64(bounds[feature + 1])):
             change = record[column] - start[column]
-            if change != 0:
-                if source == t:
-                    for h in range(z.shape[1]):
-                        z[t + 1, h] = z[t, h] + change * w0[column, h]
-                else:
-                    for h in range(z.shape[1]):
-                        z[t + 1, h] += change * w0[column, h]
-                source = t + 1
-        if source == t:
+            if change != 0 and moved:
+                for h in range(z.shape[1]):
+                    z[t + 1, h] += change * w0[column, h]
+            elif change != 0:
+                moved = True
+                for h in range(z.shape[1]):
+                    z[t + 1, h] = z[t, h] + change * w0[column, h]
+        if not moved:
             for h in range(z.shape[1]):
                 z[t + 1, h] = z[t, h]
 
 
 @compiled
 def _score_both(z: np.ndarray, both: np.ndarray, w1: np.ndarray, b1: np.ndarray, scores: np.ndarray) -> None:
-    """The (2, outputs, steps) scores of a walk with hidden inputs `z`, and of its reverse."""
+    """The (outputs, 2 * steps) scores of a walk with hidden inputs `z`, and of its reverse."""
     for c in range(0, len(w1), 4):
-        w, forward, reverse = w1[c:], scores[0, c:], scores[1, c:]
+        w, forward, reverse = w1[c:], scores[c:], scores[c:, len(z) :]
         for t in range(len(z)):
             f0 = f1 = f2 = f3 = r0 = r1 = r2 = r3 = 0.0
             for h in range(len(both)):
@@ -80,9 +83,8 @@ def _score_both(z: np.ndarray, both: np.ndarray, w1: np.ndarray, b1: np.ndarray,
             forward[0, t], forward[1, t], forward[2, t], forward[3, t] = f0, f1, f2, f3
             reverse[0, t], reverse[1, t], reverse[2, t], reverse[3, t] = r0, r1, r2, r3
     for c in range(len(b1)):
-        for t in range(len(z)):
-            scores[0, c, t] += b1[c]
-            scores[1, c, t] += b1[c]
+        for t in range(2 * len(z)):
+            scores[c, t] += b1[c]
 
 
 @compiled
@@ -115,7 +117,7 @@ def _walk(
 ) -> np.ndarray:
     count, pairs, features = orders.shape
     hidden, outputs = w0.shape[1], len(b1)
-    gaps, scores = np.empty((count, pairs, outputs, features + 1)), np.empty((2, len(w1), features + 1))
+    gaps, scores = np.empty((count, pairs, outputs, features + 1)), np.empty((len(w1), 2 * (features + 1)))
     z, both = np.empty((features + 1, hidden)), np.empty(hidden)
     for r in range(count):
         for p in range(pairs):
@@ -127,8 +129,8 @@ def _walk(
                 _score_both(z, both, w1, b1, scores)
                 softmax_gap(scores, gaps[r, p])
             else:
-                _score_gap(z, both, w1, scores[0])
+                _score_gap(z, both, w1, scores)
                 for c in range(outputs):
                     for t in range(features + 1):
-                        gaps[r, p, c, t] = scores[0, c, t]
+                        gaps[r, p, c, t] = scores[c, t]
     return gaps

@@ -8,19 +8,19 @@ background row is walked from equally often, so the credits add up to the output
 import itertools
 import math
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.parallel import Parallel, delayed
 
 from .compiled import compiled
 
 Walker = Callable[[slice, np.ndarray], np.ndarray]
 """From some records and their (records, pairs, features) orders to (records, pairs, outputs, features + 1) *gaps*.
 
-Pair `p` uses background row `p % len(background)`. The gap at step `t` is the output with the order's first `t` features
-from the record and the rest from that row, less the output with the two exchanged. The second is a point on the reverse
-walk, so the gap grows at each step by the sum of the two walks' credits.
+Pair `p` uses background row `p % len(background)`. The gap at step `t` is the output with the order's first `t`
+features from the record and the rest from that row, less the output with the two exchanged. The second is a point on
+the reverse walk, so the gap grows at each step by the sum of the two walks' credits.
 """
 
 _STEPS_A_BLOCK = 15_000  # Enough to hide the cost of a call, few enough to stay in the processor's cache.
@@ -72,14 +72,12 @@ def _average(gaps: np.ndarray, orders: np.ndarray, starts: int) -> tuple[np.ndar
                     mean[i] += surprise * weight
                     squares[r, i] += surprise * surprise * n * weight
                     total[r, i] += flat[i]
-    shape = (records, features, outputs)
-    return (total / (2 * pairs)).reshape(shape), (np.sqrt(squares / max(rounds - 1, 1) * rounds) / (2 * pairs)).reshape(
-        shape
-    )
+    errors, shape = np.sqrt(squares / max(rounds - 1, 1) * rounds), (records, features, outputs)
+    return (total / (2 * pairs)).reshape(shape), (errors / (2 * pairs)).reshape(shape)
 
 
 def shapley_values(
-    walker: Walker, records: pd.DataFrame, *, starts: int, n_permutations: int, seed: int, n_jobs: int
+    walker: Walker, records: pd.DataFrame, *, starts: int, n_permutations: int, seed: int, threads: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The values and their standard errors, walking from each of `starts` background rows."""
     features = records.shape[1]
@@ -99,6 +97,7 @@ def shapley_values(
 
     size = max(1, _STEPS_A_BLOCK // (pairs * (features + 1)))
     blocks = [slice(first, first + size) for first in range(0, len(records), size)]
-    results = Parallel(n_jobs=n_jobs, backend="threading")(delayed(estimate)(rows) for rows in blocks)
+    with ThreadPoolExecutor(threads) as executor:
+        results = list(executor.map(estimate, blocks) if threads > 1 else map(estimate, blocks))
     values, errors = (np.concatenate(part) for part in zip(*results, strict=True))
     return values, errors if every is None else np.zeros_like(errors)
