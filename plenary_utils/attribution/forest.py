@@ -26,6 +26,7 @@ class Forest:
     nodes: np.ndarray
     leaves: np.ndarray
     roots: np.ndarray
+    depth: int
     first_output: np.ndarray
     goes_right: np.ndarray
     set_column: np.ndarray
@@ -69,7 +70,10 @@ def _join(trees: list[dict[str, np.ndarray]], **rest: Any) -> Forest:
     for name in ("left", "right"):
         nodes[name] = (whole[name] + np.repeat(roots, sizes)) * inner
     nodes["column"], nodes["threshold"] = whole["column"] * inner, whole["threshold"]
-    return Forest(nodes, whole["leaves"], roots, **rest)
+    depth, level = 0, nodes[roots]
+    while len(level := level[level["left"] > 0]):
+        depth, level = depth + 1, nodes[np.r_[level["left"], level["right"]]]
+    return Forest(nodes, whole["leaves"], roots, depth, **rest)
 
 
 def _round_down(thresholds: np.ndarray) -> np.ndarray:

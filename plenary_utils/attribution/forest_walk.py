@@ -1,8 +1,8 @@
 """Walks through decision trees, with one descent for a whole walk and not one for each step.
 
 At a node where the record and the background row go the same way, every step of the walk goes that way. Where they
-part, the steps before the node's feature is swapped go one way and the later steps the other. So what travels down a
-tree is a *run* of consecutive steps. All runs descend a level at a time, which leaves few branches to mispredict.
+part, the steps before the node's feature is swapped follow the background row, and the later steps the record. So what
+travels down a tree is a *run* of consecutive steps. Each node sorts the runs of all a record's walks in one loop.
 """
 
 import numpy as np
@@ -12,7 +12,7 @@ from .encoding import Encoded
 from .forest import Forest
 from .sampling import Walker
 
-_RUN = np.dtype([("node", "u4"), ("walk", "u4"), ("first", "u4"), ("end", "u4")], align=True)
+_RUN = np.dtype([("walk", "u4"), ("row", "u4"), ("first", "u4"), ("end", "u4")], align=True)
 
 
 def forest_walker(forest: Forest, encoded: Encoded) -> Walker:
@@ -29,57 +29,33 @@ def forest_walker(forest: Forest, encoded: Encoded) -> Walker:
         return np.hstack([np.where(blank, -np.inf, rows), np.where(blank, np.inf, rows), in_set], dtype=np.float32)
 
     starts = np.ascontiguousarray(widen(background).T)
-    trees = forest.nodes, forest.leaves, forest.roots, forest.first_output, forest.intercept, forest.softmax
+    trees = forest.nodes, forest.leaves, forest.roots, forest.first_output, forest.depth, forest.intercept
 
     def walker(rows: slice, orders: np.ndarray) -> np.ndarray:
-        return _walk(np.ascontiguousarray(widen(records[rows])), starts, orders, owner, *trees)
+        return _walk(np.ascontiguousarray(widen(records[rows])), starts, orders, owner, *trees, forest.softmax)
 
     return walker
 
 
 @compiled
-def _descend(
-    runs: np.ndarray,
-    count: int,
-    below: np.ndarray,
-    nodes: np.ndarray,
-    leaves: np.ndarray,
-    record: np.ndarray,
-    background: np.ndarray,
-    start_of: np.ndarray,
-    owner: np.ndarray,
-    swapped_at: np.ndarray,
-    changes: np.ndarray,
-    output: int,
-) -> int:
-    """Move `count` runs down into `below`, and say how many are there."""
-    kept = np.uint64(0)
+def _split(
+    runs: np.ndarray, count: int, away: np.ndarray, rows: np.ndarray, threshold: float, right: bool, swaps: np.ndarray
+) -> tuple[int, int]:
+    """Keep in `runs` the steps that follow the record, move the others to `away`, and count both.
+
+    Each run is written to both lists and counted only where it is not empty, which leaves no branch to mispredict.
+    """
+    kept, moved = np.uint64(0), np.uint64(0)
     for i in range(count):
-        at, walk, first, end = runs[i]["node"], runs[i]["walk"], runs[i]["first"], runs[i]["end"]
-        node = nodes[at]
-        column, threshold, left, right = node["column"], node["threshold"], node["left"], node["right"]
-        if left == 0 and leaves.shape[1] == 1:  # Boosting's case, which a loop would slow down.
-            changes[walk, output, first] += leaves[at, 0]
-            changes[walk, output, end] -= leaves[at, 0]
-            continue
-        if left == 0:
-            for c in range(leaves.shape[1]):
-                changes[walk, np.uint64(output + c), first] += leaves[at, c]
-                changes[walk, np.uint64(output + c), end] -= leaves[at, c]
-            continue
-        row_right, record_right = background[column, start_of[walk]] > threshold, record[column] > threshold
-        parted = row_right != record_right
-        right_first = row_right ^ (parted & (walk & 1 == 1))
-        swap = min(max(swapped_at[owner[column], walk], first), end)
-        cut = max(swap, end * np.uint32(not parted))
-        before = left + (right - left) * right_first
-        run = below[kept]
-        run["node"], run["walk"], run["first"], run["end"] = before, walk, first, cut
-        kept += np.uint64(cut > first)
-        run = below[kept]
-        run["node"], run["walk"], run["first"], run["end"] = left + right - before, walk, cut, end
+        walk, row, first, end = runs[i]["walk"], runs[i]["row"], runs[i]["first"], runs[i]["end"]
+        parted = (rows[row] > threshold) != right
+        cut = min(max(swaps[walk] * np.uint32(parted), first), end)
+        early, late = away[moved], runs[kept]
+        early["walk"], early["row"], early["first"], early["end"] = walk, row, first, cut
+        late["walk"], late["row"], late["first"], late["end"] = walk, row, cut, end
+        moved += np.uint64(first < cut)
         kept += np.uint64(cut < end)
-    return np.int64(kept)
+    return int(kept), int(moved)
 
 
 @compiled
@@ -92,36 +68,56 @@ def _walk(
     leaves: np.ndarray,
     roots: np.ndarray,
     first_output: np.ndarray,
+    depth: int,
     intercept: np.ndarray,
     probabilities: bool,
 ) -> np.ndarray:
     count, pairs, features = orders.shape
     walks, outputs, steps = 2 * pairs, len(intercept), features + 1
     gaps, scores = np.empty((count, pairs, outputs, steps)), np.empty((outputs, 2 * steps))
-    start_of = (np.arange(walks) // 2 % background.shape[1]).astype(np.uint32)
-    swapped_at = np.empty((features, walks), np.uint32)
-    runs, below = np.empty(walks * steps + 1, _RUN), np.empty(walks * steps + 1, _RUN)
+    swapped_at, starts = np.empty((features, walks), np.uint32), np.empty(walks, _RUN)
+    for walk in range(walks):
+        run = starts[walk]
+        run["walk"], run["row"], run["first"], run["end"] = walk, walk // 2 % background.shape[1], 0, steps
+    # A stack: the runs that wait at each level, how many they are, and at which node.
+    runs, waiting, at = (
+        np.empty((depth + 1, walks), _RUN),
+        np.empty(depth + 1, np.int64),
+        np.empty(depth + 1, np.uint32),
+    )
     for r in range(count):
-        for walk in range(walks):
-            for t in range(features):
-                swapped_at[orders[r, walk // 2, t], walk] = t + 1
-        changes = np.zeros((walks, outputs, steps + 1))  # From one step to the next.
-        context = nodes, leaves, records[r], background, start_of, owner, swapped_at, changes
+        for p in range(pairs):
+            for t, feature in enumerate(orders[r, p]):
+                swapped_at[feature, 2 * p], swapped_at[feature, 2 * p + 1] = t + 1, features - t
+        changes = np.zeros((outputs, walks, steps + 1))  # From one step to the next.
         for tree, root in enumerate(roots):
             for walk in range(walks):
-                run = runs[walk]
-                run["node"], run["walk"], run["first"], run["end"] = root, walk, 0, steps
-            travelling = walks
-            while travelling:
-                travelling = _descend(runs, travelling, below, *context, first_output[tree])
-                runs, below = below, runs
+                runs[0, walk] = starts[walk]
+            level, waiting[0], at[0] = 0, walks, root
+            while level >= 0:
+                node = nodes[at[level]]
+                if node["left"] == 0 or waiting[level] == 0:
+                    for c in range(leaves.shape[1]):
+                        value, change = leaves[at[level], c], changes[first_output[tree] + c]
+                        for i in range(waiting[level]):
+                            run = runs[level, i]
+                            change[run["walk"], run["first"]] += value
+                            change[run["walk"], run["end"]] -= value
+                    level -= 1
+                    continue
+                column, threshold = node["column"], node["threshold"]
+                right, swaps = records[r, column] > threshold, swapped_at[owner[column]]
+                waiting[level], waiting[level + 1] = _split(
+                    runs[level], waiting[level], runs[level + 1], background[column], threshold, right, swaps
+                )
+                at[level], at[level + 1] = (node["right"], node["left"]) if right else (node["left"], node["right"])
+                level += 1
         for p in range(pairs):
-            for side in range(2):
-                for c in range(outputs):
-                    score = intercept[c]
-                    for t in range(steps):
-                        score += changes[2 * p + side, c, t]
-                        scores[c, side * steps + t] = score
+            for c in range(outputs):
+                forward = reverse = intercept[c]
+                for t in range(steps):
+                    forward, reverse = forward + changes[c, 2 * p, t], reverse + changes[c, 2 * p + 1, t]
+                    scores[c, t], scores[c, 2 * steps - 1 - t] = forward, reverse
             if probabilities:
                 softmax_gap(scores, gaps[r, p])
             else:

@@ -29,8 +29,10 @@ def choose_walker(model: Model, pool: pd.DataFrame, starts: int) -> tuple[Walker
         if encoded and network and keeps_precision(network, encoded):
             return network_walker(network, encoded), True
         if encoded and isinstance(inputs, np.ndarray):  # Encoding once is far quicker than at every step.
-            owner, columns = encoded.owner, np.arange(len(encoded.owner))[:, None]
-            return black_box_walker(
-                lambda rows: model.finish(inputs[rows[owner], columns].T), starts, len(owner)
-            ), False
+            columns = list(zip(np.ascontiguousarray(inputs.T), encoded.owner, strict=True))
+
+            def finish(rows: np.ndarray) -> np.ndarray:
+                return model.finish(np.array([column.take(rows[owner]) for column, owner in columns]).T)
+
+            return black_box_walker(finish, starts, len(columns)), False
     return black_box_walker(lambda rows: model.predict(mix(pool, rows)), starts, pool.shape[1]), False
