@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from .columns import as_table, encode, read_columns
+from .columns import Column, as_table, encode, read_columns
 from .splits import TOLERANCE, Splitter
 from .tree import Node, build, majority, paths, probabilities
 
@@ -42,6 +42,12 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
     >>> tree.export_text().splitlines()[0]
     'petal width (cm) <= 0.6: 0 (50.0)'
     """
+
+    classes_: np.ndarray
+    _declared: np.ndarray
+    _positions: np.ndarray
+    _columns: list[Column]
+    _nodes: list[Node]
 
     def __init__(self, *, prune: bool = True, confidence: float = 0.25, min_cases: float = 2) -> None:
         self.prune = prune

@@ -1,0 +1,84 @@
+"""The words in which a table's records, columns and classes are spoken of."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from math import inf
+
+from ..fuzzy import FuzzySet, LinguisticVariable
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measure:
+    """How to speak of one column. Values are shown times `scale`, followed by `unit`; `terms` use the table's units.
+
+    Without `terms`, a numeric column is low, medium or high by its training quartiles.
+
+    >>> Measure(name="strength", unit="%", scale=100).unit
+    '%'
+    """
+
+    name: str
+    unit: str = ""
+    scale: float = 1
+    terms: LinguisticVariable | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vocabulary:
+    """What a record is called, a `Measure` for any column, and a phrase for any class. The rest keep their names.
+
+    >>> patients = Vocabulary(
+    ...     record="patient",
+    ...     records="patients",
+    ...     measures={"bp": Measure(name="blood pressure", unit=" mmHg")},
+    ...     classes={0: "healthy", 1: "at risk"},
+    ... )
+    >>> patients.measures["bp"].name
+    'blood pressure'
+    """
+
+    record: str = "record"
+    records: str = "records"
+    measures: Mapping[Hashable, Measure] = field(default_factory=dict)
+    classes: Mapping[Hashable, str] = field(default_factory=dict)
+
+
+def _scale(names: list[str], *knots: float) -> LinguisticVariable:
+    """Terms in rising order, each handing over to the next between two knots."""
+    ends = [-inf, -inf, *knots, inf, inf]
+    return LinguisticVariable({name: FuzzySet(*ends[2 * k : 2 * k + 4]) for k, name in enumerate(names)})
+
+
+# The paper does not list its terms. These are this project's own, and no brewer has reviewed them.
+BREWER = Vocabulary(
+    record="beer",
+    records="beers",
+    measures={
+        "color": Measure(
+            name="colour",
+            unit=" SRM",
+            terms=_scale(["straw", "gold", "amber", "copper", "brown", "black"], 3, 6, 6, 9, 12, 15, 17, 20, 27, 32),
+        ),
+        "bitterness": Measure(
+            name="bitterness",
+            unit=" IBU",
+            terms=_scale(["soft", "moderate", "firm", "intense"], 15, 26, 28, 43, 50, 71),
+        ),
+        "strength": Measure(
+            name="strength",
+            unit="%",
+            scale=100,
+            terms=_scale(["light", "standard", "high", "very high"], 0.04, 0.049, 0.055, 0.066, 0.085, 0.096),
+        ),
+    },
+    classes={
+        "Blanche": "a Blanche",
+        "Lager": "a Lager",
+        "Pilsner": "a Pilsner",
+        "IPA": "an IPA",
+        "Stout": "a Stout",
+        "Barleywine": "a Barleywine",
+        "Porter": "a Porter",
+        "Belgian-Strong-Ale": "a Belgian Strong Ale",
+    },
+)
