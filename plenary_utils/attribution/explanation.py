@@ -69,8 +69,11 @@ def explain(
     if not isinstance(n_jobs, Integral) or (n_jobs < 1 and n_jobs != -1):
         raise ValueError(f"n_jobs must be a number of threads, or -1 for all, not {n_jobs!r}.")
     fitted = Model(model, outputs, X)
-    given = as_table(X, "X", fitted.columns)
-    records = in_order(given, fitted.columns or list(given.columns))
+    columns = fitted.columns
+    if columns is None and isinstance(background, pd.DataFrame) and not isinstance(X, pd.DataFrame):
+        columns = list(background.columns)
+    given = as_table(X, "X", columns)
+    records = in_order(given, columns or list(given.columns))
     seed = int(check_random_state(random_state).randint(2**31))
     reference = choose_background(records, background, seed)
     pool, starts = stack(reference, records), len(reference)

@@ -1,0 +1,171 @@
+"""The sampled values: the kernels against the plain walk and shap, their standard errors, and their repeatability."""
+
+import os
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import numba
+import numpy as np
+import pandas as pd
+import pytest
+import shap
+from scipy import special, stats
+from xgboost import XGBClassifier
+
+from plenary_utils import explain
+from plenary_utils.attribution.compiled import compiled, softmax_gap
+from plenary_utils.attribution.sampling import random_orders, record_seeds
+from plenary_utils.network import Network
+
+
+def random_model(features, hidden=16, outputs=3, softmax=True):
+    """A network with random weights, behind the methods by which `explain` knows ours."""
+    rng = np.random.default_rng(features)
+    w0, w1 = rng.normal(size=(features, hidden)) / features**0.5, rng.normal(size=(hidden, outputs))
+    network = Network(
+        w0, rng.normal(size=hidden), w1, rng.normal(size=outputs), softmax, tuple(map(str, range(outputs)))
+    )
+    return SimpleNamespace(classes_=network.names, predict_proba=network, network=lambda outputs: network)
+
+
+def rows(count, features, seed=0):
+    return np.random.default_rng(seed).normal(size=(count, features))
+
+
+def exact(model, X, background):
+    return shap.ExactExplainer(model.predict_proba, background)(X, silent=True).values
+
+
+def plain_walks(predict, record, background, orders):
+    """The version that chapter 3 teaches."""
+    credits = 0
+    for p, order in enumerate(orders):
+        for walk in order, order[::-1]:
+            steps = np.tile(background[p % len(background)], (len(walk) + 1, 1))
+            for t, feature in enumerate(walk):
+                steps[t + 1 :, feature] = record[feature]
+            credits = credits + np.diff(predict(steps), axis=0)[np.argsort(walk)]
+    return credits / (2 * len(orders))
+
+
+def assert_equals_plain_walks(model, X, background, tolerance):
+    e = explain(model, X, background=background, n_permutations=2 * len(background), random_state=5)
+    seeds = record_seeds(pd.DataFrame(X), np.random.RandomState(5).randint(2**31))
+    orders = random_orders(seeds, 2 * len(background), X.shape[1])
+    plain = [plain_walks(model.predict_proba, x, background, order) for x, order in zip(X, orders, strict=True)]
+    np.testing.assert_allclose(e.values, plain, atol=tolerance, rtol=0)
+    np.testing.assert_allclose(e.base_values + e.values.sum(axis=1), model.predict_proba(X), atol=tolerance, rtol=0)
+
+
+@pytest.mark.parametrize(
+    "shape", [(86, 64, 4, True), (86, 64, 10, False), (5, 1, 2, True), (7, 13, 9, True), (12, 67, 1, False)]
+)
+def test_the_network_kernel_equals_the_plain_walk(shape):
+    assert_equals_plain_walks(random_model(*shape), rows(3, shape[0]), rows(6, shape[0], 1), 1e-12)
+
+
+def test_the_tree_kernel_equals_the_plain_walk():
+    X = rows(500, 20).round(1)  # Rounded, so that many values sit exactly on a threshold.
+    model = XGBClassifier(n_estimators=10).fit(X, np.digitize(X[:, 0] * X[:, 1] + X[:, 2:9].sum(axis=1), [-1, 1]))
+    assert_equals_plain_walks(model, X[:3], X[-6:], 1e-6)
+
+
+@pytest.mark.parametrize(("features", "n_permutations"), [(1, 1), (2, 1), (3, 1), (6, 360 * 5)])
+def test_trying_every_order_gives_shaps_exact_values(features, n_permutations):
+    model, X, background = random_model(features), rows(4, features), rows(5, features, 1)
+    e = explain(model, X, background=background, n_permutations=n_permutations)
+    np.testing.assert_allclose(e.values, exact(model, X, background), atol=1e-12)
+    assert not e.error_std.any()
+
+
+@pytest.mark.parametrize("starts", [1, 100])
+def test_the_standard_error_is_the_real_error_and_halves_with_four_times_the_work(starts):
+    model, X, background = random_model(8), rows(60, 8), rows(starts, 8, 1)
+    truth, sizes = exact(model, X, background), []
+    for n_permutations in 200, 800:
+        e = explain(model, X, background=background, n_permutations=n_permutations, random_state=0)
+        sizes.append(np.linalg.norm(e.values - truth))
+        assert np.linalg.norm(e.error_std) == pytest.approx(sizes[-1], rel=0.15)
+        assert 0.9 < (np.abs(e.values - truth) <= 2 * e.error_std).mean() < 0.98
+    assert sizes[0] / sizes[1] == pytest.approx(2, rel=0.2)
+
+
+def test_only_a_feature_that_plays_no_part_gets_zero():
+    model, X, background = random_model(86), rows(5, 86), rows(10, 86, 1)
+    model.predict_proba.w0[3] = 0
+    X[:, 7] = background[:, 7] = 2.5
+    values = explain(model, X, background=background, random_state=0).values
+    assert not values[:, [3, 7]].any() and np.delete(values, [3, 7], axis=1).all()
+
+
+@pytest.mark.parametrize("kind", ["network", "trees"])
+def test_values_depend_on_neither_threads_nor_the_other_records(kind):
+    X = rows(120, 9)
+    model = random_model(9) if kind == "network" else XGBClassifier(n_estimators=5).fit(X, X.prod(axis=1) > 0)
+
+    def values(part, n_jobs=2):
+        return explain(model, X[part], background=X[:10], random_state=0, n_jobs=n_jobs).values
+
+    whole, shuffled = values(slice(None), 1), np.random.default_rng(0).permutation(120)
+    np.testing.assert_array_equal(values(slice(None), 5), whole)
+    with ThreadPoolExecutor(4) as pool:
+        parts = list(pool.map(values, np.split(shuffled, [1, 30, 77])))
+    np.testing.assert_array_equal(np.concatenate(parts), whole[shuffled])
+
+
+def test_a_records_seed_survives_a_change_of_number_type():
+    whole = pd.DataFrame({"age": [30, 41], "job": ["vet", "cook"]})
+    seeds = record_seeds(whole, 0)
+    assert seeds[0] != seeds[1] and np.array_equal(seeds, record_seeds(whole.astype({"age": float}), 0))
+
+
+def test_every_order_is_equally_likely():
+    orders, counts = np.unique(
+        random_orders(np.arange(60, dtype=np.uint64), 200, 4).reshape(-1, 4), axis=0, return_counts=True
+    )
+    assert len(orders) == 24 and (np.sort(orders) == np.arange(4)).all() and stats.chisquare(counts).pvalue > 0.001
+
+
+@pytest.mark.parametrize("scale", [0.1, 10, 1e6])
+def test_the_softmax_agrees_with_scipys(scale):
+    scores, gap = scale * rows(5, 400), np.empty((5, 200))
+    expected = special.softmax(scores, axis=0)
+    softmax_gap(scores, gap)
+    np.testing.assert_allclose(gap, expected[:, :200] - expected[:, 200:], atol=1e-13, rtol=0)
+
+
+def test_a_kernel_compiles_where_no_cache_can_be_written(monkeypatch):
+    def double(x):
+        return 2 * x
+
+    def refuse(self):
+        raise PermissionError
+
+    monkeypatch.setattr(numba.core.caching._CacheLocator, "ensure_cache_path", refuse)
+    with pytest.raises(RuntimeError, match="cannot cache"):
+        numba.njit(cache=True)(double)
+    assert compiled(double)(21) == 42
+
+
+def test_another_process_gets_the_same_values_from_the_cache_without_torch():
+    model, X = random_model(9), rows(30, 9)
+    here = explain(model, X, random_state=0).values
+    script = """
+import pickle, sys, types
+from plenary_utils import explain
+from plenary_utils.attribution.network_walk import _walk
+network, X = pickle.load(sys.stdin.buffer)
+model = types.SimpleNamespace(classes_=network.names, predict_proba=network, network=lambda outputs: network)
+values = explain(model, X, random_state=0).values
+pickle.dump((values, "torch" in sys.modules, len(_walk.stats.cache_misses)), sys.stdout.buffer)
+"""
+    given, threads = pickle.dumps((model.predict_proba, X)), {"NUMBA_NUM_THREADS": "3", "OPENBLAS_NUM_THREADS": "2"}
+    done = subprocess.run(
+        [sys.executable, "-c", script], input=given, capture_output=True, check=True, env=os.environ | threads
+    )
+    there, imported_torch, compilations = pickle.loads(done.stdout)
+    np.testing.assert_array_equal(there, here)
+    assert not imported_torch and compilations == 0
