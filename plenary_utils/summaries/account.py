@@ -100,7 +100,7 @@ def _group_entries(rows: Sequence[Any], words: Words) -> Iterator[_Entry]:
 
 def _entries(selected: pd.DataFrame, words: Words) -> Iterator[_Entry]:
     by_subject: dict[Any, list[Any]] = {}
-    compounds = {}
+    compounds: dict[Any, Any] = {}
     for row in selected[selected["contribution"] != "around zero"].itertuples():
         if len(conditions_of(row)) > 1:
             compounds.setdefault((row.contribution, frozenset(row.conditions)), row)

@@ -30,7 +30,7 @@ def _labels(values: list[Hashable], positions: np.ndarray) -> pd.Index:
 
 
 def _rows(records: Records, variables: Variables, bands: Variables, t_norm: str, tested: bool) -> pd.DataFrame:
-    sums = measure(records, variables, bands, t_norm)
+    sums = measure(records, variables, bands, t_norm, tested=tested)
     owner = np.repeat(np.arange(len(variables)), [len(variable) for variable in variables.values()])
     # From here on every array is (clusters, outputs, terms, contributions).
     joint, support, p = np.moveaxis(sums.terms.swapaxes(0, 1), 3, 0)

@@ -8,17 +8,13 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from math import inf
 
-import numba
 import numpy as np
 import pandas as pd
 
 from ..fuzzy import T_NORMS, Category, FuzzySet, LinguisticVariable
+from .kernel import CHUNK, OUTPUTS, accumulate
 from .records import Records
 from .terms import as_numbers
-
-_CHUNK = 1024  # Records whose memberships stay in the processor's nearest cache.
-_Table = numba.types.Array(numba.float64, 2, "A", readonly=True)
-_Rows, _Knots, _Out = numba.int64[::1], numba.float64[:, ::1], numba.float64[:, :, :, ::1]
 
 
 @dataclass(frozen=True)
@@ -28,6 +24,8 @@ class Sums:
     - `terms` (outputs, clusters, terms, 3, 3): for each contribution, T(r, p); for each contribution, the records
       with both above 0; then p, p² and p³.
     - `qualifiers` (outputs, clusters, features, 3, 4): for each contribution, r, r², r³ and r times |attribution|.
+
+    Only the tested method needs the squares, the cubes and the last of these.
     """
 
     clusters: np.ndarray
@@ -51,81 +49,6 @@ def _zeros(clusters: np.ndarray, outputs: int, terms: int, features: int) -> Sum
     return Sums(clusters, np.zeros(len(clusters)), np.zeros((*lead, terms, 3, 3)), np.zeros((*lead, features, 3, 4)))
 
 
-@numba.njit(inline="always")
-def _slopes(knots: np.ndarray) -> tuple[float, float, float, float, float, float]:
-    a, b, c, d = knots[0], knots[1], knots[2], knots[3]
-    return a, b, c, d, 1 / (b - a) if a < b else 0.0, 1 / (d - c) if c < d else 0.0
-
-
-@numba.njit(inline="always")
-def _trapezoid(x: float, shape: tuple[float, float, float, float, float, float]) -> float:
-    a, b, c, d, up, down = shape
-    rise, fall = (x - a) * up, (d - x) * down
-    rise = 1.0 if x >= b else (rise if x > a else 0.0)
-    fall = 1.0 if x <= c else (fall if x < d else 0.0)
-    return rise if rise < fall else fall
-
-
-@numba.njit(inline="always")
-def _both(r: float, p: float, t_norm: int) -> float:
-    if t_norm == 0:
-        return r if r < p else p
-    return r * p if t_norm == 1 else (r + p - 1 if r + p > 1 else 0.0)
-
-
-@numba.njit(
-    numba.void(_Table, _Table, _Rows, _Rows, _Knots, _Rows, _Knots, numba.int64, _Out, _Out),
-    cache=True,
-    nogil=True,
-    fastmath={"reassoc", "nsz"},  # Enough to vectorise the sums, and blanks stay NaN.
-    error_model="numpy",
-)
-def _accumulate(
-    x: np.ndarray,
-    phi: np.ndarray,
-    edges: np.ndarray,
-    slots: np.ndarray,
-    knots: np.ndarray,
-    first: np.ndarray,
-    band: np.ndarray,
-    t_norm: int,
-    terms: np.ndarray,
-    qualifiers: np.ndarray,
-) -> None:
-    """Add rows `edges[k]:edges[k + 1]` to cluster `slots[k]`. Feature f owns the knots `first[f]:first[f + 1]`."""
-    values, attributions, r = np.empty(_CHUNK), np.empty(_CHUNK), np.empty((3, _CHUNK))
-    against, zero, positive = r[0], r[1], r[2]
-    for k in range(len(slots)):
-        size = edges[k + 1] - edges[k]
-        for f in range(x.shape[1]):
-            column, pushes = x[edges[k] : edges[k + 1], f], phi[edges[k] : edges[k + 1], f]
-            for i in range(size):
-                values[i], attributions[i] = column[i], pushes[i]
-            for q in range(3):
-                shape, row = _slopes(band[q]), r[q]
-                r1 = r2 = r3 = pull = 0.0
-                for i in range(size):
-                    m = row[i] = _trapezoid(attributions[i], shape)
-                    r1, r2, r3, pull = r1 + m, r2 + m * m, r3 + m * m * m, pull + m * abs(attributions[i])
-                for j, total in enumerate((r1, r2, r3, pull)):
-                    qualifiers[slots[k], f, q, j] += total
-            for t in range(first[f], first[f + 1]):
-                shape, blank = _slopes(knots[t]), np.isnan(knots[t, 0])
-                j0 = j1 = j2 = s0 = s1 = s2 = p1 = p2 = p3 = 0.0
-                for i in range(size):
-                    p = (1.0 if np.isnan(values[i]) else 0.0) if blank else _trapezoid(values[i], shape)
-                    j0 += _both(against[i], p, t_norm)
-                    j1 += _both(zero[i], p, t_norm)
-                    j2 += _both(positive[i], p, t_norm)
-                    covered = 1.0 if p > 0 else 0.0
-                    s0 += covered if against[i] > 0 else 0.0
-                    s1 += covered if zero[i] > 0 else 0.0
-                    s2 += covered if positive[i] > 0 else 0.0
-                    p1, p2, p3 = p1 + p, p2 + p * p, p3 + p * p * p
-                for j, total in enumerate((j0, j1, j2, s0, s1, s2, p1, p2, p3)):
-                    terms[slots[k], t, j // 3, j % 3] += total
-
-
 def _knots(variable: LinguisticVariable) -> list[tuple[float, ...]]:
     """Every term as a trapezoid: a category is a spike at its position, and blanks have NaN for knots."""
     return [
@@ -147,12 +70,14 @@ def measure(
     variables: Mapping[Hashable, LinguisticVariable],
     bands: Mapping[Hashable, LinguisticVariable],
     t_norm: str,
+    *,
+    tested: bool,
 ) -> Sums:
     """The sums for the features in `variables`; `bands` holds each output's contribution terms."""
     columns = list(variables)
     knots = np.array([shape for variable in variables.values() for shape in _knots(variable)], dtype=float)
     first = np.cumsum([0, *map(len, variables.values())])
-    band_knots = [np.array(_knots(band), dtype=float) for band in bands.values()]
+    limits = np.array([_knots(band)[1][2:] for band in bands.values()], dtype=float)
     plain = all(isinstance(next(iter(variable.values())), FuzzySet) for variable in variables.values())
 
     def on_block(block: Records) -> Sums:
@@ -168,14 +93,18 @@ def measure(
         if block.clusters is not None:
             order = np.argsort(block.clusters, kind="stable")
             clusters, starts = np.unique(block.clusters[order], return_index=True)
-        edges = np.union1d(np.append(starts, len(x)), np.arange(0, len(x), _CHUNK)).astype(np.int64)
+        edges = np.union1d(np.append(starts, len(x)), np.arange(0, len(x), CHUNK)).astype(np.int64)
         slots = np.searchsorted(starts, edges[:-1], "right") - 1
         sums = _zeros(clusters, len(bands), len(knots), len(columns))
         sums.n[:] = np.diff(starts, append=len(x))
         x, kind = x[order], list(T_NORMS).index(t_norm)
-        for k, values in enumerate(block.attributions.values()):
-            phi = table(values)[order]
-            _accumulate(x, phi, edges, slots, knots, first, band_knots[k], kind, sums.terms[k], sums.qualifiers[k])
+        tables = list(block.attributions.values())
+        for start in range(0, len(tables), OUTPUTS):
+            some = slice(start, start + OUTPUTS)
+            phi = [table(values)[order] for values in tables[some]]
+            padded, out = tuple((phi * OUTPUTS)[:OUTPUTS]), (sums.terms[some], sums.qualifiers[some])
+            accumulate(x, padded, edges, slots, knots, first, limits[some], kind, tested, *out)
+        sums.terms[1:, :, :, 2] = sums.terms[0, :, :, 2]
         if not np.isfinite(sums.qualifiers).all():
             block.refuse_not_finite()
         return sums

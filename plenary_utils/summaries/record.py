@@ -16,6 +16,8 @@ from .tested import OPPOSITE
 from .wording import DIRECTION, Words
 
 _REASONS = 5
+# The last two classes stop MathJax from reading a pair of dollar signs in the user's text as mathematics.
+ACCOUNT_HTML = '<div class="plenary-account tex2jax_ignore mathjax_ignore">{}</div>'
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,7 +37,7 @@ class RecordAccount:
 
     def _repr_html_(self) -> str:
         items = "".join(f"<li>{escape(line)}</li>" for line in self.lines)
-        return f'<div class="plenary-account tex2jax_ignore mathjax_ignore"><p>{escape(self.heading)}</p><ol>{items}</ol></div>'
+        return ACCOUNT_HTML.format(f"<p>{escape(self.heading)}</p><ol>{items}</ol>")
 
 
 def _state(column: pd.Series, position: int, words: Words) -> tuple[str | None, str]:

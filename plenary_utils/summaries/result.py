@@ -12,7 +12,7 @@ import pandas as pd
 from ..fuzzy import FuzzySet, LinguisticVariable
 from .account import paper_account, tested_account
 from .candidates import Variables
-from .record import RecordAccount, explain_record
+from .record import ACCOUNT_HTML, RecordAccount, explain_record
 from .records import Records
 from .terms import meaning
 from .wording import Words
@@ -141,4 +141,4 @@ class Summaries:
             parts.append(f'<p class="output"><strong>{escape(heading)}</strong></p>')
             parts.append(f"<ol>{items}</ol>" if items else f"<p>{escape(remark)}</p>")
         parts += [f'<p class="note">{escape(note)}</p>' for note in self._footnotes()]
-        return f'<div class="plenary-account tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+        return ACCOUNT_HTML.format("".join(parts))

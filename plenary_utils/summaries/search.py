@@ -70,7 +70,7 @@ class _Search:
         each = [self.test(r, self.p[t], self.p[[u for u in terms if u != t]].prod(axis=0))["p_value"] for t in terms]
         conditions = tuple(self.conditions[term] for term in terms)
         return whole | {
-            "p_value": float(max(whole["p_value"], *each)),
+            "p_value": float(np.max([whole["p_value"], *each])),
             "subject": " and ".join(str(name) for name, _ in conditions),
             "level": " and ".join(level for _, level in conditions),
             "conditions": conditions,

@@ -14,9 +14,9 @@ from ..fuzzy import (
     LinguisticVariable,
     Missing,
     Term,
+    finite,
+    quantiles,
     quartile_terms,
-    sorted_finite,
-    sorted_quantiles,
     three_terms,
 )
 from .records import threaded
@@ -75,11 +75,10 @@ def _numeric_terms(ordered: np.ndarray) -> Mapping[str, Term]:
     Table 1's medium holds a quarter of the records, too few to be "most" of anything, so a U-shaped effect would
     go unreported; with 40% it can be, while low and high still hold most of their half of the column.
     """
-    knots = sorted_quantiles(ordered, [0.2, 0.4, 0.6, 0.8])
     step = max(1, int(_TIED * len(ordered)))
     if (ordered[step:] == ordered[:-step]).any() or len(ordered) == 1:
         return _crisp_terms(ordered)
-    return three_terms(LEVELS, *knots)
+    return three_terms(LEVELS, *quantiles(ordered, [0.2, 0.4, 0.6, 0.8]))
 
 
 def _category_terms(column: pd.Series) -> dict[str, Term]:
@@ -107,7 +106,7 @@ def _fit(column: pd.Series, method: str, given: Mapping[str, Term] | None) -> tu
     elif numeric and method == "paper" and np.isfinite(as_numbers(column)).any():
         terms = quartile_terms(as_numbers(column))
     elif numeric:
-        ordered = sorted_finite(as_numbers(column))
+        ordered = np.sort(finite(as_numbers(column)))
         terms = _numeric_terms(ordered) if len(ordered) else {}
     else:
         terms = _category_terms(column)
