@@ -116,10 +116,12 @@ def test_values_depend_on_neither_threads_nor_the_other_records(kind):
     np.testing.assert_array_equal(np.concatenate(parts), whole[shuffled])
 
 
-def test_a_records_seed_survives_a_change_of_number_type():
+def test_a_records_seed_survives_a_change_of_number_type_or_of_the_last_digit():
     whole = pd.DataFrame({"age": [30, 41], "job": ["vet", "cook"]})
     seeds = record_seeds(whole, 0)
-    assert seeds[0] != seeds[1] and np.array_equal(seeds, record_seeds(whole.astype({"age": float}), 0))
+    assert seeds[0] != seeds[1] and np.array_equal(
+        seeds, record_seeds(whole.assign(age=np.nextafter(whole.age, 99)), 0)
+    )
 
 
 def test_every_order_is_equally_likely():

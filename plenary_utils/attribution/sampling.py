@@ -29,7 +29,9 @@ _STEPS_A_BLOCK = 15_000  # Enough to hide the cost of a call, few enough to stay
 def record_seeds(records: pd.DataFrame, seed: int) -> np.ndarray:
     """One seed a record, made from its own values, so that neither its position nor its company matters."""
     numeric = records.select_dtypes(["number", "bool"]).columns
-    plain = records.astype(dict.fromkeys(numeric, float))  # A blank elsewhere turns whole numbers into floats.
+    # Single precision hides last digits that differ between machines, and whether a column holds whole numbers.
+    with np.errstate(over="ignore"):
+        plain = records.astype(dict.fromkeys(numeric, np.float32))
     return pd.util.hash_pandas_object(plain, index=False).to_numpy() ^ np.uint64(seed)
 
 
