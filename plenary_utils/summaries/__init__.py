@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..fuzzy import MOST, QUANTIFIERS, T_NORMS, LinguisticVariable, Quantifier, Term, contribution_terms
 from . import paper, tested
-from .candidates import KEY, candidates
+from .candidates import KEY, candidate_rows
 from .measures import mean_sizes
 from .records import Records, from_explanation, from_tables
 from .result import Summaries
@@ -112,7 +112,7 @@ def summarize(
 
     if is_tested:
         standard = tested.Standard(chosen, fdr, min_lift, min_count)
-        by_feature = tested.select(candidates(records, variables, bands, "product", tested=True), standard)
+        by_feature = tested.select(candidate_rows(records, variables, bands, "product", tested=True), standard)
         table = tested.select_groups(by_feature, subjects, standard) if groups else by_feature
         if max_terms > 1:
             compounds = compound_sentences(records, by_feature, variables, bands, standard, max_terms)
@@ -122,10 +122,10 @@ def summarize(
         if protoform == "short":
             # With every attribution at zero, all records qualify as "around zero".
             everyone = replace(records, attributions={"any": next(iter(records.attributions.values())) * 0})
-            rows = candidates(everyone, variables, {"any": contribution_terms(1)}, "minimum", tested=False)
+            rows = candidate_rows(everyone, variables, {"any": contribution_terms(1)}, "minimum", tested=False)
             rows = rows[rows["contribution"] == "around zero"].assign(contribution="any")
         else:
-            rows = candidates(records, variables, bands, t_norm or "minimum", tested=False)
+            rows = candidate_rows(records, variables, bands, t_norm or "minimum", tested=False)
         by_feature = paper.quantified(rows, chosen)
         table = paper.quantified(paper.pooled(paper.by_group(rows, subjects)), chosen) if groups else by_feature
         table = table.assign(text=paper_texts(table, words))

@@ -14,13 +14,15 @@ _Entry = tuple[float, Any, str, str]  # Weight, leading row, sentence and eviden
 
 
 def _how_often(rows: Sequence[Any]) -> str:
-    if sum(row.proportion for row in rows) > 0.5:
-        return "mostly when"
-    return "sometimes when"  # Only a user's own, weaker quantifier comes here.
+    proportion = sum(row.proportion for row in rows)
+    # Only a user's own, weaker quantifier leads to "sometimes".
+    return "only when" if proportion > 1 - 1e-9 else "mostly when" if proportion > 0.5 else "sometimes when"
 
 
 def _push(contribution: str, output: str, *, again: bool) -> str:
-    return f"{DIRECTION[contribution]} {'it' if again else output}"
+    if again:
+        return "towards it" if contribution == "positive" else "away"
+    return f"{DIRECTION[contribution]} {output}"
 
 
 def _evidence(rows: Sequence[Any]) -> str:
@@ -111,7 +113,7 @@ def _entries(selected: pd.DataFrame, words: Words) -> Iterator[_Entry]:
     for subject, rows in by_subject.items():
         if words.is_group(subject):
             # "Some" of a group's members say little alone, so they speak only where nothing firmer does.
-            yield from _group_entries([row for row in rows if row.quantifier != SOME.name] or rows, words)
+            yield from _group_entries([row for row in rows if row.quantifier != SOME] or rows, words)
         else:
             yield _feature_entry(rows, words)
 

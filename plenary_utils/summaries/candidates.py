@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from ..fuzzy import CONTRIBUTIONS, LinguisticVariable
+from ..fuzzy import CONTRIBUTIONS, FuzzySet, LinguisticVariable
 from .chance import against_chance, share
 from .measures import measure
 from .records import Records
@@ -44,6 +44,8 @@ def _rows(records: Records, variables: Variables, bands: Variables, t_norm: str,
         "dof": qualifying / n,
         "count": count,
         "n": n,
+        "clusters": len(sums.n) * (records.clusters is not None),
+        "named": np.array([[not isinstance(t, FuzzySet)] for v in variables.values() for t in v.values()]),
     }
     if tested:
         columns |= against_chance(sums.n, joint, r, np.split(p, 3, axis=-1), clustered=records.clusters is not None)
@@ -62,7 +64,9 @@ def _rows(records: Records, variables: Variables, bands: Variables, t_norm: str,
     return pd.DataFrame(keys | values, index=output)
 
 
-def candidates(records: Records, variables: Variables, bands: Variables, t_norm: str, *, tested: bool) -> pd.DataFrame:
+def candidate_rows(
+    records: Records, variables: Variables, bands: Variables, t_norm: str, *, tested: bool
+) -> pd.DataFrame:
     """Rows run by output, feature, contribution and level."""
     batches = _batches(variables, records.n_clusters() * len(bands))
     table = pd.concat([_rows(records, batch, bands, t_norm, tested) for batch in batches])

@@ -72,7 +72,8 @@ class Summaries:
         return explain_record(records, position, output, selected, self._bands, self._words)
 
     def _introduction(self) -> str:
-        size = f"{self._by_feature['n'].iloc[0]:,.0f} records"
+        n, clusters = self._by_feature[["n", "clusters"]].iloc[0]
+        size = f"{n:,.0f} records" + (f" in {clusters:,.0f} cluster{'s' * int(clusters > 1)}" if clusters else "")
         tally = f"{len(self.selected):,} of {len(self.table):,} candidate sentences"
         if self.method == "paper":
             return f"{tally} about {size} pass the paper's filter, which does not test them against chance. {_CAVEAT}"

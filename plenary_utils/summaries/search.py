@@ -88,7 +88,7 @@ def compound_sentences(
 ) -> pd.DataFrame:
     """The compound sentences that say more than their parts, with false discoveries controlled over the whole tree."""
     search = _Search(records.in_memory("max_terms above 1"), variables, standard, max_terms)
-    roots = simple[simple["selected"] & (simple["contribution"] != "around zero") & (simple["quantifier"] != SOME.name)]
+    roots = simple[simple["selected"] & (simple["contribution"] != "around zero") & (simple["quantifier"] != SOME)]
     rows, tried = [], 0.0
     for root in roots.itertuples():
         phi = records.attributions[root.output][root.subject].to_numpy(float)

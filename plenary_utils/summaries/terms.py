@@ -76,7 +76,7 @@ def _numeric_terms(ordered: np.ndarray) -> Mapping[str, Term]:
     go unreported; with 40% it can be, while low and high still hold most of their half of the column.
     """
     step = max(1, int(_TIED * len(ordered)))
-    if (ordered[step:] == ordered[:-step]).any() or len(ordered) == 1:
+    if (ordered[step:] == ordered[:-step]).any() or len(ordered) < 6:
         return _crisp_terms(ordered)
     return three_terms(LEVELS, *quantiles(ordered, [0.2, 0.4, 0.6, 0.8]))
 

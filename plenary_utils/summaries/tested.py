@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import inf
 
 import numpy as np
 import pandas as pd
 
-from ..fuzzy import FuzzySet, Quantifier
+from ..fuzzy import Quantifier
 from .candidates import KEY
 from .chance import adjusted
 from .paper import Groups, by_group, pooled
 
-SOME = Quantifier("some", FuzzySet(0, 0.01, inf, inf))
+SOME = "some"  # The quantifier that is true of any proportion above zero.
 OPPOSITE = {"positive": "against", "against": "positive", "low": "high", "high": "low"}
 _SLACK = 1e-9  # Keeps rounding from deciding a sentence that lies exactly on a limit.
 
@@ -68,18 +67,17 @@ def select(table: pd.DataFrame, standard: Standard) -> pd.DataFrame:
     beyond_chance = table["p_adjusted"] <= standard.fdr
     table["selected"] = beyond_chance & standard.met(table)
 
-    # Three answers out of ten may share the work, so that none of them is "most". Each must then stand the test
-    # alone, and together they must meet the standard.
+    # Three answers out of ten may share the work, so that none of them is "most", or one hides the other two.
+    # Each must then stand the test alone, and together they must meet the standard.
     question = table.groupby(KEY[:3], sort=False).ngroup()
     more_often = table["dof"] * (table["proportion"] / table["base_rate"] - 1)
-    helps = beyond_chance & standard.matters(more_often) & (table["contribution"] != "around zero")
-    helps &= ~table["selected"].groupby(question).transform("any")
+    helps = beyond_chance & standard.matters(more_often) & (table["count"] >= standard.min_count - _SLACK)
+    helps &= table["contribution"] != "around zero"
+    helps &= table["named"] | table["selected"] | ~table["selected"].groupby(question).transform("any")
     helps &= table["base_rate"].groupby(question).transform("sum") <= 1 + _SLACK  # Overlapping terms do not add up.
     together = table[["proportion", "base_rate", "count"]].mul(helps, axis=0).groupby(question).transform("sum")
-    shared = helps & standard.met(together)
-    table.loc[shared, "dot"] = SOME(table.loc[shared, "proportion"])
-    table.loc[shared, ["quantifier", "selected"]] = SOME.name, True
-    table["selected"] &= table["dot"] >= 0.5 - _SLACK
+    shared = helps & standard.met(together) & ~table["selected"]
+    table.loc[shared, ["quantifier", "dot", "selected"]] = SOME, 1.0, True
     return table
 
 
@@ -90,15 +88,15 @@ def select_groups(table: pd.DataFrame, groups: Groups, standard: Standard) -> pd
     """
     rows = by_group(table, groups).reset_index(drop=True)
     sentence = rows.groupby(KEY, sort=False).ngroup()
-    strength = rows["selected"] * np.where(rows["quantifier"] == SOME.name, 1, 2)
+    strength = rows["selected"] * np.where(rows["quantifier"] == SOME, 1, 2)
     spoken_of = rows[strength == strength.groupby(sentence).transform("max")].assign(sentence=sentence)
     spoken_of = spoken_of.sort_values("sentence", kind="stable")
     each = spoken_of.groupby("sentence")
     result = pooled(spoken_of)
-    result["selected"] = each["selected"].any() & (standard.met(result) | (each["quantifier"].first() == SOME.name))
+    result["selected"] = each["selected"].any() & (standard.met(result) | (each["quantifier"].first() == SOME))
     result = result.assign(**standard.worded(result["proportion"].to_numpy()))
-    shared = each["quantifier"].first() == SOME.name
-    result.loc[shared, ["quantifier", "dot"]] = SOME.name, 1.0
+    shared = each["quantifier"].first() == SOME
+    result.loc[shared, ["quantifier", "dot"]] = SOME, 1.0
 
     # Members are measured on the same records, so pooling them earns no extra certainty: the interval is their
     # average, and the p-value that of the weakest member named (of the strongest, where none holds).
