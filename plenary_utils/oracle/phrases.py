@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from ..fuzzy import LinguisticVariable, quartile_terms
+from ..fuzzy import LinguisticVariable, Term, quartile_terms
 from .columns import Column
 from .rules import Condition, Rule
 from .vocabulary import Measure, Vocabulary
@@ -33,6 +34,11 @@ def _terms(values: np.ndarray) -> LinguisticVariable | None:
     known = values[~np.isnan(values)]
     distinct = len(known) and (np.diff(np.quantile(known, [0, 0.25, 0.5, 0.75, 1])) > 0).all()
     return quartile_terms(known) if distinct else None
+
+
+@lru_cache(maxsize=4096)  # Recorded values repeat, and NumPy is slow on one number at a time.
+def _membership(term: Term, value: float) -> float:
+    return float(term(np.array([value]))[0])
 
 
 class Phrases:
@@ -68,7 +74,7 @@ class Phrases:
 
     def memberships(self, j: int, value: float) -> dict[str, float]:
         """How well each of a column's terms fits a value."""
-        return {name: float(term(np.array([value]))[0]) for name, term in (self.terms[j] or {}).items()}
+        return {name: _membership(term, value) for name, term in (self.terms[j] or {}).items()}
 
     def term(self, j: int, value: float) -> str | None:
         """The term that fits best, if any fits at least by half."""

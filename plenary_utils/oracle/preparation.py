@@ -32,8 +32,8 @@ def prepared(oracle: Any, columns: list[Column], matrix: np.ndarray, seed: int) 
     numeric = ~nominal & ~np.isnan(matrix).all(axis=0)
     if type(oracle).__module__.startswith("xgboost"):
         oracle = NumberedClasses(oracle)
-    elif takes_blanks and numeric.all():
-        return oracle
+    elif numeric.all():
+        return oracle if takes_blanks else make_pipeline(SimpleImputer(strategy="median"), oracle)
     numbers = "passthrough" if takes_blanks else SimpleImputer(strategy="median")
     categories = OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=50, sparse_output=False)
     return make_pipeline(
