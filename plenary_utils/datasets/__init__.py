@@ -1,8 +1,7 @@
 """The simulated cohort, the paper's tables about its private data, and the data that `plenary fetch` downloads."""
 
-from typing import Any
-
 from . import bdmon
+from .cohort import simulate_cohort
 from .loaders import load_beer, load_hmm4bd, load_published_shap, load_published_summaries, load_survey
 from .registry import available
 
@@ -16,11 +15,3 @@ __all__ = [
     "load_survey",
     "simulate_cohort",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    if name == "simulate_cohort":
-        from .cohort import simulate_cohort
-
-        return simulate_cohort
-    raise AttributeError(name)

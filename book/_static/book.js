@@ -1,0 +1,13 @@
+// A table, formula or listing that is wider than the page scrolls in its own box, which the keyboard must reach.
+function markScrollers() {
+  for (const box of document.querySelectorAll("article :is(pre, .math, .table-scroll, .pst-scrollable-table-container, .text_html)")) {
+    if (box.scrollWidth > box.clientWidth) box.tabIndex = 0;
+  }
+}
+
+addEventListener("load", async () => {
+  await window.MathJax?.startup?.promise;
+  markScrollers();
+});
+addEventListener("resize", markScrollers);
+addEventListener("toggle", markScrollers, true);

@@ -1,0 +1,36 @@
+# conda env create -f environment.yml
+# conda activate plenary
+# pip install --no-deps -e .
+name: plenary
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python >=3.11,<3.14
+  - ipykernel >=6.29
+  - jinja2 >=3.1
+  - jupyter-book >=1.0.4,<2
+  - jupyterlab >=4
+  - matplotlib >=3.9
+  - nbval >=0.11
+  - numba >=0.60
+  - numpy >=2
+  - openpyxl >=3.1
+  - pandas >=2.2
+  - papermill >=2.6
+  - pillow >=10
+  - platformdirs >=4
+  - pooch >=1.8
+  - py-xgboost >=3 cpu*
+  - pyarrow >=16
+  - pytest
+  - pytorch >=2.4 cpu*
+  - pyyaml >=6
+  - requests >=2.31
+  - scikit-learn >=1.6
+  - scipy >=1.13
+  - shap >=0.47
+  - tqdm >=4.66
+  - pip
+  - pip:
+      - sphinx-mathjax-offline>=0.0.2

@@ -1,0 +1,122 @@
+"""Build the site in a staging copy, so that a failure leaves the previous site and the notebooks as they were."""
+
+import filecmp
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import nbformat
+
+from .._root import ROOT
+from ..datasets.registry import first_fault
+from . import BookError
+from .chapters import Chapter, read_chapter, read_chapters, select
+from .execute import execute
+from .parameters import assign
+
+# The table of contents marks a folder as a book, so it is copied last.
+_SOURCES = ("book/**/*", "notebooks/**/*", "data/README.md", "_config.yml", "_toc.yml")
+
+
+def _sources(book: Path) -> Iterator[Path]:
+    for pattern in _SOURCES:
+        for path in book.glob(pattern):
+            if path.is_file() and ".ipynb_checkpoints" not in path.parts:
+                yield path.relative_to(book)
+
+
+def _copy(book: Path, destination: Path) -> None:
+    for file in list(_sources(book)):
+        (destination / file).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(book / file, destination / file)
+
+
+def holds_book(folder: Path) -> bool:
+    return (folder / "_toc.yml").is_file()
+
+
+def lay_out(folder: Path) -> None:
+    """Copy the book into a folder that holds none, unless that would replace a file of the user's."""
+    taken = [file for file in _sources(ROOT) if (folder / file).exists()]
+    taken = [file for file in taken if not filecmp.cmp(ROOT / file, folder / file, shallow=False)]
+    taken += [site.relative_to(folder) for site in folder.glob("_build/html")]
+    if taken:
+        raise BookError(f"A copy of the book would overwrite {folder / taken[0]}. Name another folder.")
+    _copy(ROOT, folder)
+    print(f"Laid out a copy of the book in {folder}", flush=True)
+
+
+def _missing_data(chapter: Chapter) -> str:
+    return " and ".join(f'the data set "{name}" is {fault}' for name in chapter.data if (fault := first_fault(name)))
+
+
+def _mark_stale(chapter: Chapter, reason: str, stage: Path) -> None:
+    text = (
+        f"**This chapter was not re-executed**, because {reason}. It shows the outputs stored with the notebook. "
+        "Run `plenary fetch` and build again to recompute them."
+    )
+    first, *rest = chapter.notebook.cells
+    title, _, opening = first.source.partition("\n")
+    first = first | {"source": f'{title}\n\n<div class="not-executed">\n\n{text}\n\n</div>\n{opening}'}
+    nbformat.write(nbformat.from_dict(chapter.notebook | {"cells": [first, *rest]}), stage / f"{chapter.page}.ipynb")
+
+
+def _render(stage: Path) -> Path:
+    print("Building the site", flush=True)
+    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build", str(stage)]
+    done = subprocess.run([*command, "-W", "--keep-going", "-q"], capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        # Jupyter Book follows Sphinx's messages with a traceback of its own, which says only that Sphinx failed.
+        messages = done.stderr.rpartition("Traceback (most recent call last)")[0].strip() or done.stderr
+        raise BookError("Jupyter Book could not build the site:\n\n" + messages.replace(str(stage), "."))
+    return stage / "_build" / "html"
+
+
+def _swap(new: Path, site: Path) -> None:
+    previous = new.with_name("previous")
+    try:
+        if site.exists():
+            site.rename(previous)
+        new.rename(site)
+    finally:
+        if previous.exists() and not site.exists():
+            previous.rename(site)
+
+
+def _ran(chapter: Chapter, seconds: float) -> str:
+    verdicts = chapter.stored("holds")
+    return f"executed in {seconds:.0f} s; {sum(verdicts)} of {len(verdicts)} checks hold"
+
+
+def build(
+    book: Path, *, only: Sequence[str], given: Mapping[str, str], run: bool, store: bool, jobs: int
+) -> dict[str, str]:
+    """Build `book/_build/html`, and say what became of each chapter."""
+    chapters = read_chapters(book if holds_book(book) else ROOT)
+    chosen = select(chapters, only)
+    values = assign(chosen, given)
+    if not holds_book(book):
+        lay_out(book)
+
+    (book / "_build").mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="staging-", dir=book.resolve() / "_build") as name:
+        stage, reasons = Path(name), {}
+        _copy(book, stage)
+        for chapter in chapters:
+            if not run:
+                reasons[chapter.page] = "--no-execute was given"
+            elif chapter.page not in values:
+                reasons[chapter.page] = "--only leaves it out"
+            elif missing := _missing_data(chapter):
+                reasons[chapter.page] = f"{missing} (run `plenary fetch`)"
+                _mark_stale(chapter, missing, stage)
+        seconds = execute([chapter for chapter in chosen if chapter.page not in reasons], values, stage, jobs=jobs)
+        report = {page: f"not re-executed: {reason}" for page, reason in reasons.items()}
+        report |= {page: _ran(read_chapter(stage, page), seconds[page]) for page in seconds}
+        _swap(_render(stage), book / "_build" / "html")
+        for page in seconds if store else ():
+            (stage / f"{page}.ipynb").replace(book / f"{page}.ipynb")
+    return {chapter.name: report[chapter.page] for chapter in chapters}

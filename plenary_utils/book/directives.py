@@ -1,0 +1,114 @@
+"""Directives for the pages that are computed from the notebooks and the commands. Each writes Markdown."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from docutils import nodes
+from sphinx.util.docutils import SphinxDirective
+
+from ..chapter import VERDICTS
+from ..cli import subcommands
+from .chapters import Chapter, read_chapters
+from .parameters import parameters
+
+
+def _plain(text: str) -> str:
+    """Text that Markdown will show as it is."""
+    return re.sub(r"([\\`*_{}\[\]<>|$&])", r"\\\1", " ".join(text.split()))
+
+
+def _code(text: str) -> str:
+    return "`" + text.replace("|", r"\|") + "`"
+
+
+def _table(kind: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = ["| " + " | ".join(row) + " |" for row in [header, ["---"] * len(header), *rows]]
+    return "\n".join([":::{table}", f":class: {kind}", "", *lines, ":::", ""])
+
+
+def _badge(verdict: str) -> str:
+    return f'<span class="verdict verdict-{verdict.split()[0]}">{verdict}</span>'
+
+
+def _place_in_paper(item: str) -> tuple[bool, str, int]:
+    """Figures, sections and tables in their order, and after them the other claims."""
+    match = re.match(r"(Figure|Table|Section)s? (\d+)", item)
+    return (False, match[1], int(match[2])) if match else (True, "", 0)
+
+
+class _Generated(SphinxDirective):
+    def markdown(self, chapters: Sequence[Chapter]) -> str:
+        raise NotImplementedError
+
+    def run(self) -> list[nodes.Node]:
+        return self.parse_text_to_nodes(self.markdown(read_chapters(Path(self.env.srcdir))))
+
+
+def _findings(chapters: Sequence[Chapter]) -> list[tuple[Chapter, dict[str, str]]]:
+    return [(chapter, row) for chapter in chapters for rows in chapter.stored("findings") for row in rows]
+
+
+class Findings(_Generated):
+    """`{findings} PLENARY`: the rows that the chapters report on one paper."""
+
+    required_arguments = 1
+
+    def markdown(self, chapters: Sequence[Chapter]) -> str:
+        found = [(chapter, row) for chapter, row in _findings(chapters) if row["paper"] == self.arguments[0]]
+        rows = [
+            [
+                *(_plain(row[column]) for column in ("item", "published", "ours")),
+                f"{_badge(row['verdict'])} [Chapter&nbsp;{chapter.number}](/{chapter.page}.ipynb)",
+            ]
+            for chapter, row in sorted(found, key=lambda pair: _place_in_paper(pair[1]["item"]))
+        ]
+        return _table("findings", ["Item", "Published", "Ours", "Verdict"], rows) if rows else ""
+
+
+class Tally(_Generated):
+    """`{tally}`: how many findings have each verdict."""
+
+    def markdown(self, chapters: Sequence[Chapter]) -> str:
+        counts = Counter(row["verdict"] for _, row in _findings(chapters))
+        items = "".join(f"<li><strong>{counts[verdict]}</strong> {_badge(verdict)}</li>" for verdict in VERDICTS)
+        return f'<ul class="tally">{items}</ul>'
+
+
+class Parameters(_Generated):
+    """`{parameters}`: every chapter's parameters, with their defaults and comments."""
+
+    def markdown(self, chapters: Sequence[Chapter]) -> str:
+        parts = []
+        for chapter in chapters:
+            rows = [[_code(n), _code(repr(p.default)), _plain(p.meaning)] for n, p in parameters(chapter).items()]
+            parts.append(f"**[{chapter.number}\\. {chapter.title}](/{chapter.page}.ipynb)**\n")
+            parts.append(_table("parameters", ["Parameter", "Default", "Meaning"], rows))
+        return "\n".join(parts)
+
+
+class Usage(_Generated):
+    """`{usage} book`: what `plenary book --help` prints."""
+
+    required_arguments = 1
+
+    def markdown(self, chapters: Sequence[Chapter]) -> str:
+        return f"```text\n{subcommands()[1][self.arguments[0]].format_help()}```"
+
+
+class Materials(_Generated):
+    """`{materials}`: each chapter's notebook, student notebook and slides, for a page in `book/`."""
+
+    def markdown(self, chapters: Sequence[Chapter]) -> str:
+        rows = [[f"[{c.number}\\. {c.title}](/{c.page}.ipynb)", *downloads(c)] for c in chapters]
+        return _table("materials", ["Chapter", "With solutions", "Without", "To lecture from"], rows)
+
+
+def downloads(chapter: Chapter) -> list[str]:
+    """Links to a chapter's files, from a page one folder below the site's root."""
+    return [
+        f'<a href="../_sources/{chapter.page}.ipynb" download>Notebook</a>',
+        f'<a href="../course/student/{chapter.name}.ipynb" download>Student notebook</a>',
+        f'<a href="../course/slides/{chapter.name}.html">Slides</a>',
+    ]

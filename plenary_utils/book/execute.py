@@ -1,0 +1,123 @@
+"""Run notebooks with papermill, several at a time, each on one thread."""
+
+import logging
+import multiprocessing
+import os
+import re
+import signal
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import DeadKernelError
+from nbformat import NotebookNode
+from tqdm import tqdm
+
+from . import BookError
+from .chapters import Chapter
+
+_cells_done: Any = None  # in a worker, the counter that it shares with the progress bar
+
+
+class _ThisPython(AsyncKernelManager):
+    """With no folder to search, "python3" is the running interpreter and never a kernel that the user installed."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+
+
+def _start_worker(counter: Any) -> None:
+    global _cells_done
+    _cells_done = counter
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers, and a kernel ends with its worker
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    os.environ.pop("MPLBACKEND", None)  # the kernel's own default is the one that shows figures
+    logging.getLogger("papermill").setLevel("ERROR")  # it warns of parameters that it merely failed to parse
+
+
+def _count_cell(**_: Any) -> None:
+    with _cells_done.get_lock():
+        _cells_done.value += 1
+
+
+def _tidy(notebook: NotebookNode) -> NotebookNode:
+    """Drop timings, paths and version numbers, so that equal results make equal files."""
+    notebook.metadata.pop("papermill", None)
+    notebook.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}
+    for cell in notebook.cells:
+        cell.metadata = {key: value for key, value in cell.metadata.items() if key != "papermill" and value != []}
+    return notebook
+
+
+def _failure(chapter: Chapter, injected: bool, error: papermill.PapermillExecutionError) -> str:
+    # papermill counts its own cell of parameters, which the notebook that the user will open does not have.
+    position = error.cell_index + (0 if injected else 1)
+    headings = [
+        heading
+        for cell in chapter.notebook.cells[:position]
+        if cell.cell_type == "markdown"
+        for heading in re.findall(r"^#+ (.+)", cell.source, re.MULTILINE)
+    ]
+    place = f"cell {position}" + "".join(f', under "{heading}"' for heading in headings[-1:])
+    source = "\n".join(f"    {line}" for line in error.source.splitlines())
+    return f"{chapter.page}.ipynb failed in {place}:\n\n{source}\n\n{error.ename}: {error.evalue}"
+
+
+def _run(job: tuple[Chapter, dict[str, Any], Path]) -> tuple[str, float]:
+    chapter, values, stage = job
+    path, started = stage / f"{chapter.page}.ipynb", time.monotonic()
+    try:
+        # papermill reads braces in a path as fields to fill in.
+        executed = papermill.execute_notebook(
+            str(path).replace("{", "{{").replace("}", "}}"),
+            None,
+            values,
+            kernel_name="python3",
+            kernel_manager_class=_ThisPython,
+            extra_arguments=["--log-level=ERROR"],
+            progress_bar=False,
+            record_timing=False,
+            coalesce_streams=True,
+            on_cell_executed=_count_cell,
+        )
+    except papermill.PapermillExecutionError as error:
+        raise BookError(_failure(chapter, bool(values), error)) from None
+    except DeadKernelError:
+        raise BookError(f"Python died while running {chapter.page}.ipynb, perhaps for want of memory.") from None
+    executed.metadata["kernelspec"] = chapter.notebook.metadata["kernelspec"]
+    nbformat.write(_tidy(executed), path)
+    return chapter.page, time.monotonic() - started
+
+
+def execute(
+    chapters: Sequence[Chapter], values: Mapping[str, dict[str, Any]], stage: Path, *, jobs: int
+) -> dict[str, float]:
+    """Replace the chapters' copies in `stage` with executed ones, and give the seconds that each page took.
+
+    Notebooks run in the caller's working directory, so a relative path in a parameter means what was typed.
+    """
+    if not chapters:
+        return {}
+    seconds: dict[str, float] = {}
+    context = multiprocessing.get_context("spawn")
+    counter = context.Value("i", 0)
+    cells = sum(cell.cell_type == "code" for chapter in chapters for cell in chapter.notebook.cells)
+    cells += sum(bool(values[chapter.page]) for chapter in chapters)
+    print(f"Executing {len(chapters)} of the chapters", flush=True)
+    with (
+        context.Pool(min(jobs, len(chapters)), _start_worker, [counter]) as pool,
+        tqdm(total=cells, unit="cell", leave=False, disable=None) as bar,
+    ):
+        results = pool.imap_unordered(_run, [(chapter, values[chapter.page], stage) for chapter in chapters])
+        while len(seconds) < len(chapters):
+            try:
+                page, seconds[page] = results.next(timeout=0.5)
+                bar.write(f"  [{len(seconds)}/{len(chapters)}] {page}")
+            except multiprocessing.TimeoutError:
+                bar.update(counter.get_obj().value - bar.n)
+    return seconds

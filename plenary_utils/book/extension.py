@@ -1,0 +1,79 @@
+"""The Sphinx extension that carries what the notebooks' outputs hold to the rest of the site."""
+
+import base64
+import hashlib
+import json
+from functools import cache
+from pathlib import Path
+
+import nbformat
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.config import Config
+
+from . import directives
+from .chapters import Chapter, read_chapters, tagged
+from .course import write_course
+
+
+def _offer_launch_buttons(_: Sphinx, config: Config) -> None:
+    options = config.html_theme_options
+    if options.get("repository_url"):
+        options["use_repository_button"] = True
+        options["launch_buttons"].update(
+            binderhub_url="https://mybinder.org", colab_url="https://colab.research.google.com"
+        )
+
+
+def _dress_chapter(app: Sphinx, page: str, source: list[str]) -> None:
+    """Put the download links under a chapter's title, and name its folded solutions."""
+    if not str(app.env.doc2path(page)).endswith(".ipynb"):
+        return
+    chapter = Chapter(page, nbformat.reads(source[0], as_version=4))
+    first = chapter.notebook.cells[0]
+    title, _, opening = first.source.partition("\n")
+    first.source = f'{title}\n\n<p class="downloads">{" ".join(directives.downloads(chapter))}</p>\n\n{opening}'
+    for cell in chapter.notebook.cells:
+        if tagged(cell, "solution"):
+            cell.metadata["mystnb"] = {"code_prompt_show": "Show solution", "code_prompt_hide": "Hide solution"}
+    source[0] = nbformat.writes(chapter.notebook)
+
+
+@cache
+def _alt_texts(book: Path) -> dict[str, str]:
+    """By the hash of the image, which is the name that myst-nb gives its file."""
+    return {
+        hashlib.sha256(base64.b64decode(output.data["image/png"])).hexdigest(): alt
+        for chapter in read_chapters(book)
+        for output in chapter.outputs()
+        if (alt := output.get("metadata", {}).get("image/png", {}).get("alt"))
+    }
+
+
+def _describe_images(app: Sphinx, doctree: nodes.document, _: str) -> None:
+    for image in doctree.findall(nodes.image):
+        if alt := _alt_texts(Path(app.srcdir)).get(Path(image["uri"]).stem):
+            image["alt"] = alt
+            image["classes"].append("plot")
+
+
+def _write_extras(app: Sphinx, error: Exception | None) -> None:
+    """Write the explorers' data as scripts, since a page opened from disk may not fetch JSON; and the course."""
+    if error:
+        return
+    chapters, explorers = read_chapters(Path(app.srcdir)), Path(app.outdir, "_static", "explorers")
+    explorers.mkdir(parents=True, exist_ok=True)
+    for export in (export for chapter in chapters for export in chapter.stored("export")):
+        script = f"window.PLENARY_{export['name'].upper()} = {json.dumps(export['data'], separators=(',', ':'))};\n"
+        (explorers / f"{export['name']}-data.js").write_text(script, encoding="utf-8")
+    write_course(chapters, Path(app.outdir, "course"))
+
+
+def setup(app: Sphinx) -> dict[str, bool]:
+    for name in ("Findings", "Materials", "Parameters", "Tally", "Usage"):
+        app.add_directive(name.lower(), getattr(directives, name))
+    app.connect("config-inited", _offer_launch_buttons)
+    app.connect("source-read", _dress_chapter)
+    app.connect("doctree-resolved", _describe_images)
+    app.connect("build-finished", _write_extras)
+    return {"parallel_read_safe": True}

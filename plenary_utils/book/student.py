@@ -1,0 +1,62 @@
+"""A chapter as a student gets it: the exercises and their checks, without the solutions."""
+
+import ast
+import copy
+import re
+
+from nbformat import NotebookNode
+
+from .chapters import Chapter, tagged
+
+
+def free_names(source: str) -> set[str]:
+    """The names that code reads without ever setting them."""
+    tree = ast.parse(source)
+    read = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+    return read - bound_names(source) - {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
+
+
+def bound_names(source: str) -> set[str]:
+    return {name for node in ast.walk(ast.parse(source)) if (name := _binds(node))}
+
+
+def _binds(node: ast.AST) -> str | None:
+    match node:
+        case ast.Name(name, ast.Store()) | ast.FunctionDef(name) | ast.ClassDef(name):
+            return name
+        case ast.alias(name, alias):
+            return alias or name.partition(".")[0]
+    return None
+
+
+def blank(solution: str, check: str) -> str:
+    """A cell that sets to `...` each name that the check expects of the solution, and keeps the solution's imports."""
+    wanted, lines = free_names(check), []
+    for statement in ast.parse(solution).body:
+        source = ast.unparse(statement)
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            lines.append(source)
+        elif isinstance(statement, ast.FunctionDef):
+            if statement.name in wanted:
+                lines.append(f"def {statement.name}({ast.unparse(statement.args)}):\n    ...")
+        else:
+            lines += [f"{name} = ..." for name in sorted(bound_names(source) & wanted)]
+    return "\n".join(["# Your solution. Replace each ..., then run the check in the next cell.", *dict.fromkeys(lines)])
+
+
+def student_notebook(chapter: Chapter) -> NotebookNode:
+    notebook = copy.deepcopy(chapter.notebook)
+    for index, cell in enumerate(notebook.cells):
+        if cell.cell_type == "code" and (tagged(cell, "solution") or tagged(cell, "check")):
+            cell.outputs, cell.execution_count = [], None
+        if tagged(cell, "solution"):
+            if cell.cell_type == "code":
+                checks = [after.source for after in notebook.cells[index + 1 : index + 2] if tagged(after, "check")]
+                cell.source = blank(cell.source, "".join(checks))
+            else:
+                cell.source = "*Your answer here.*"
+            cell.metadata = {"tags": ["answer"]}
+        elif cell.cell_type == "markdown":
+            # The handout travels without the book's prose pages, so a link to one would lead nowhere.
+            cell.source = re.sub(r"\[([^\]]+)\]\(\.\./book/[^)]+\)", r"\1", cell.source)
+    return notebook

@@ -1,0 +1,45 @@
+"""The examples in the docstrings run, and the API page lists every public name with an example."""
+
+import doctest
+import importlib
+import inspect
+import pkgutil
+import re
+
+import pytest
+
+import plenary_utils
+from plenary_utils._root import ROOT
+
+LOADERS = {"load_beer": "beer", "load_hmm4bd": "hmm4bd", "load_survey": "survey", "published": "plenary"}
+MODULES = [found.name for found in pkgutil.walk_packages(plenary_utils.__path__, "plenary_utils.")]
+
+
+def examples():
+    for module in MODULES:
+        for test in doctest.DocTestFinder().find(importlib.import_module(module)):
+            if source := "".join(example.source for example in test.examples):
+                needs = [name for word, name in LOADERS.items() if word in source or word in test.name]
+                yield pytest.param(test, id=test.name, marks=pytest.mark.data(*needs))
+
+
+@pytest.mark.parametrize("test", examples())
+def test_example(test, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    report = []
+    doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(test, out=report.append)
+    assert "".join(report) == ""
+
+
+def documented():
+    return re.findall(r"auto(?:function|class):: (\S+)", (ROOT / "book" / "api.md").read_text("utf-8"))
+
+
+def test_the_api_page_lists_every_exported_name():
+    exported = {f"plenary_utils.{name}" for name in plenary_utils.__all__ if name != "datasets"}
+    exported |= {f"plenary_utils.datasets.{name}" for name in plenary_utils.datasets.__all__ if name != "bdmon"}
+    assert exported <= set(documented())
+
+
+def test_every_name_on_the_api_page_has_an_example():
+    assert [name for name in documented() if ">>>" not in inspect.getdoc(pkgutil.resolve_name(name))] == []

@@ -1,0 +1,166 @@
+"""Every chapter: its stored record is sound and tidy, and nbval gets the same key numbers from a fresh run."""
+
+import builtins
+import copy
+import json
+import re
+import subprocess
+import sys
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_notebook, new_output
+
+from plenary_utils._root import ROOT
+from plenary_utils.book.chapters import Chapter, read_chapters, tagged
+from plenary_utils.book.parameters import parameters
+from plenary_utils.book.student import bound_names, free_names, student_notebook
+
+CHAPTERS = read_chapters(ROOT)
+MARKER = "nbval-check-output"
+TAGS = {MARKER, "parameters", "solution", "check", "hide-cell", "hide-input", "hide-output"}
+TAGS |= {"remove-input", "remove-output", "remove-cell"}
+CLOSING = ["Takeaways", "Self-check", "Exercises", "References", "Key numbers"]
+
+# Run in a copy of the chapter's names, just before the solution, as a student's untouched blank would be.
+PROBE = """
+_names = dict(globals())
+exec({blank!r}, _names)
+try:
+    exec({check!r}, _names)
+except Exception:
+    pass
+else:
+    raise AssertionError("This exercise's check passes on the blank:\\n" + {check!r})
+"""
+
+every_chapter = pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda chapter: chapter.name)
+
+
+def code_cells(chapter):
+    return [cell for cell in chapter.notebook.cells if cell.cell_type == "code"]
+
+
+def rerun(chapter, folder):
+    """nbval's verdict on the chapter. The one run also tries each exercise's check on its blank and its solution."""
+    # Left to itself, nbval in lax mode passes a notebook whose marker or outputs are missing.
+    last = code_cells(chapter)[-1]
+    assert tagged(last, MARKER), f"the last cell is not tagged {MARKER}"
+    assert last.execution_count and last.outputs, "the key numbers were stripped"
+
+    probed, student, cells = copy.deepcopy(chapter.notebook), student_notebook(chapter).cells, []
+    for index, cell in enumerate(probed.cells):
+        if cell.cell_type == "code" and tagged(cell, "solution"):
+            cells.append(new_code_cell(PROBE.format(blank=student[index].source, check=student[index + 1].source)))
+        cells.append(cell)
+    probed.cells = cells
+    nbformat.write(probed, folder / "chapter.ipynb")
+    command = [sys.executable, "-m", "pytest", "--nbval-lax", "--nbval-current-env", "-xq", "-p", "no:cacheprovider"]
+    done = subprocess.run([*command, "chapter.ipynb"], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    "chapter", [pytest.param(chapter, id=chapter.name, marks=pytest.mark.data(*chapter.data)) for chapter in CHAPTERS]
+)
+def test_a_fresh_run_gives_the_stored_numbers(chapter, tmp_path):
+    rerun(chapter, tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["chapter.ipynb"], "it leaves files in the reader's folder"
+
+
+def tiny(stored="accuracy = 0.75\n", marker=MARKER, check="assert answer == 2"):
+    outputs = [new_output("stream", text=stored)] if stored else []
+    cells = [
+        new_code_cell("answer = 1 + 1", metadata={"tags": ["solution"]}),
+        new_code_cell(check, metadata={"tags": ["check"]}),
+        new_code_cell("print('accuracy =', 3 / 4)", metadata={"tags": [marker]}, outputs=outputs, execution_count=3),
+    ]
+    return Chapter("tiny", new_notebook(cells=cells))
+
+
+def test_the_rerun_passes_a_sound_chapter(tmp_path):
+    rerun(tiny(), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("chapter", "message"),
+    [
+        (tiny(stored="accuracy = 0.76\n"), "Cell outputs differ"),
+        (tiny(stored=None), "stripped"),
+        (tiny(stored="accuracy = 0.76\n", marker="nbval-check-ouptut"), "not tagged"),
+        (tiny(check="assert answer is not None"), "passes on the blank"),
+        (tiny(check="assert answer == 3"), "AssertionError"),
+    ],
+    ids=["changed number", "stripped outputs", "misspelled marker", "toothless check", "wrong solution"],
+)
+def test_the_rerun_fails_an_unsound_chapter(chapter, message, tmp_path):
+    with pytest.raises(AssertionError, match=message):
+        rerun(chapter, tmp_path)
+
+
+def test_every_notebook_is_in_the_table_of_contents():
+    assert [chapter.name for chapter in CHAPTERS] == sorted(path.stem for path in ROOT.glob("notebooks/*.ipynb"))
+
+
+@every_chapter
+def test_the_stored_run_is_whole_and_its_checks_hold(chapter):
+    counts = [cell.execution_count for cell in code_cells(chapter)]
+    assert counts == list(range(1, len(counts) + 1))
+    verdicts = chapter.stored("holds")
+    assert verdicts and all(verdicts)
+    *numbers, tally = code_cells(chapter)[-1].outputs[0].text.splitlines()
+    assert len(numbers) >= 5
+    assert tally == f"checks that hold = {len(verdicts)} of {len(verdicts)}"
+
+
+@every_chapter
+def test_the_stored_outputs_are_tidy(chapter):
+    assert (ROOT / f"{chapter.page}.ipynb").stat().st_size < 1.5e6
+    assert "papermill" not in chapter.notebook.metadata
+    for cell in chapter.notebook.cells:
+        assert set(cell.metadata) <= {"tags"} and set(cell.metadata.get("tags", [])) <= TAGS
+    for output in chapter.outputs():
+        assert output.output_type != "error" and output.get("name") != "stderr", output
+        data = dict(output.get("data", {}))
+        if data.pop("image/png", None):
+            assert output.metadata["image/png"]["alt"]
+        text = output.get("text", "") + json.dumps(data)
+        assert not re.search(r"(?<![\w.<])/(home|Users|root|tmp|work|var)/|\b[A-Z]:\\\\|\bit/s\b| at 0x", text)
+
+
+@every_chapter
+def test_the_chapter_has_the_agreed_shape(chapter):
+    cells = chapter.notebook.cells
+    assert cells[0].source.startswith("# ")
+    for label in ("You will learn to", "Read first", "Study time"):
+        assert re.search(rf"^> \*\*{label}", cells[0].source, re.MULTILINE)
+    assert sum(tagged(cell, "parameters") for cell in cells) == 1
+    assert "seed" in parameters(chapter)
+    assert all(parameter.meaning for parameter in parameters(chapter).values())
+    prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    assert re.findall(r"^## (.+)", prose, re.MULTILINE)[-5:] == CLOSING
+    assert "<summary>Answer</summary>" in prose
+
+
+@every_chapter
+def test_each_of_three_exercises_has_a_folded_solution(chapter):
+    cells = chapter.notebook.cells
+    starts = [index for index, cell in enumerate(cells) if re.search(r"^### Exercise \d+: ", cell.source, re.MULTILINE)]
+    assert len(starts) >= 3
+    for start, end in zip(starts, [*starts[1:], len(cells)], strict=True):
+        assert any(tagged(cell, "solution") for cell in cells[start + 1 : end])
+    for cell, following in zip(cells, cells[1:], strict=False):
+        if cell.cell_type == "markdown":
+            assert tagged(cell, "solution") == ("<summary>Solution</summary>" in cell.source)
+        elif tagged(cell, "solution"):
+            assert tagged(cell, "hide-cell") and tagged(following, "check")
+    assert any(tagged(cell, "check") for cell in cells)
+
+
+@every_chapter
+def test_nothing_in_the_student_version_depends_on_a_solution(chapter):
+    known = set(dir(builtins)) | {"display"}
+    for cell in student_notebook(chapter).cells:
+        if cell.cell_type == "code":
+            assert free_names(cell.source) <= known, cell.source
+            known |= bound_names(cell.source)
