@@ -16,17 +16,17 @@ from scipy import special, stats
 from xgboost import XGBClassifier
 
 from plenary_utils import explain
-from plenary_utils.attribution.compiled import compiled, softmax_gap
+from plenary_utils.attribution.compiled import compiled, softmax
 from plenary_utils.attribution.sampling import random_orders, record_seeds
 from plenary_utils.network import Network
 
 
-def random_model(features, hidden=16, outputs=3, softmax=True):
+def random_model(features, hidden=16, outputs=3, probabilities=True):
     """A network with random weights, behind the methods by which `explain` knows ours."""
     rng = np.random.default_rng(features)
     w0, w1 = rng.normal(size=(features, hidden)) / features**0.5, rng.normal(size=(hidden, outputs))
     network = Network(
-        w0, rng.normal(size=hidden), w1, rng.normal(size=outputs), softmax, tuple(map(str, range(outputs)))
+        w0, rng.normal(size=hidden), w1, rng.normal(size=outputs), probabilities, tuple(map(str, range(outputs)))
     )
     return SimpleNamespace(classes_=network.names, predict_proba=network, network=lambda outputs: network)
 
@@ -133,10 +133,10 @@ def test_every_order_is_equally_likely():
 
 @pytest.mark.parametrize("scale", [0.1, 10, 1e6])
 def test_the_softmax_agrees_with_scipys(scale):
-    scores, gap = scale * rows(5, 400), np.empty((5, 200))
+    scores = scale * rows(5, 400)
     expected = special.softmax(scores, axis=0)
-    softmax_gap(scores, gap)
-    np.testing.assert_allclose(gap, expected[:, :200] - expected[:, 200:], atol=1e-13, rtol=0)
+    softmax(scores)
+    np.testing.assert_allclose(scores, expected, atol=1e-13, rtol=0)
 
 
 def test_a_kernel_compiles_where_no_cache_can_be_written(monkeypatch):

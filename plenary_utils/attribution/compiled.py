@@ -1,4 +1,4 @@
-"""Numba's settings, and the softmax that both kernels share."""
+"""Numba's settings, and the arithmetic that both kernels share."""
 
 from collections.abc import Callable
 from typing import Any
@@ -35,21 +35,30 @@ def _exp(values: np.ndarray) -> None:
 
 
 @compiled
-def softmax_gap(scores: np.ndarray, gap: np.ndarray) -> None:
-    """From two walks' (outputs, 2 * steps) scores, which are overwritten, to the difference of their probabilities."""
-    outputs, steps = gap.shape
-    top, total = np.full(2 * steps, -np.inf), np.zeros(2 * steps)
+def softmax(scores: np.ndarray) -> None:
+    """Turn each column of the contiguous (outputs, steps) `scores` into probabilities, in place."""
+    outputs, steps = scores.shape
+    top, total = np.full(steps, -np.inf), np.zeros(steps)
     for c in range(outputs):
-        for t in range(2 * steps):
+        for t in range(steps):
             top[t] = scores[c, t] if scores[c, t] > top[t] else top[t]
     for c in range(outputs):
-        for t in range(2 * steps):
+        for t in range(steps):
             scores[c, t] -= top[t]
-    _exp(scores[:outputs].ravel())
+    _exp(scores.ravel())
     for c in range(outputs):
-        for t in range(2 * steps):
+        for t in range(steps):
             total[t] += scores[c, t]
     for c in range(outputs):
-        forward, reverse, reverse_total = scores[c], scores[c, steps:], total[steps:]
         for t in range(steps):
-            gap[c, t] = forward[t] / total[t] - reverse[t] / reverse_total[t]
+            scores[c, t] /= total[t]
+
+
+@compiled
+def subtract_halves(scores: np.ndarray, gap: np.ndarray) -> None:
+    """The gap between two walks whose outputs lie side by side."""
+    outputs, steps = gap.shape
+    for c in range(outputs):
+        reverse = scores[c, steps:]
+        for t in range(steps):
+            gap[c, t] = scores[c, t] - reverse[t]

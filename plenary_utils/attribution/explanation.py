@@ -1,18 +1,22 @@
 """`explain`: choose the quickest way to walk the model, estimate the values, and check that they add up."""
 
+import warnings
 from numbers import Integral
 from typing import Any, Literal
 
 import numba
 import numpy as np
 import pandas as pd
-import shap
 from sklearn.utils import check_random_state
 
 from .inputs import as_table, choose_background, in_order, stack
 from .model import Model
 from .sampling import shapley_values
 from .walkers import choose_walker
+
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "IProgress not found")  # In a notebook, about a progress bar that we never show.
+    import shap
 
 _TOLERANCE = 1e-5  # XGBoost adds up its trees in single precision.
 

@@ -7,7 +7,7 @@ travels down a tree is a *run* of consecutive steps. Each node sorts the runs of
 
 import numpy as np
 
-from .compiled import compiled, softmax_gap
+from .compiled import compiled, softmax, subtract_halves
 from .encoding import Encoded
 from .forest import Forest
 from .sampling import Walker
@@ -119,7 +119,6 @@ def _walk(
                     forward, reverse = forward + changes[c, 2 * p, t], reverse + changes[c, 2 * p + 1, t]
                     scores[c, t], scores[c, 2 * steps - 1 - t] = forward, reverse
             if probabilities:
-                softmax_gap(scores, gaps[r, p])
-            else:
-                np.subtract(scores[:, :steps], scores[:, steps:], gaps[r, p])
+                softmax(scores)
+            subtract_halves(scores, gaps[r, p])
     return gaps

@@ -4,32 +4,65 @@ The hidden layer's input is a sum over columns, so swapping one feature adds one
 walk's input is what is left of the two end points' sum, and costs one subtraction.
 """
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
-from ..network import Network
-from .compiled import compiled, softmax_gap
+from .compiled import compiled, softmax, subtract_halves
 from .encoding import Encoded
 from .sampling import Walker
 
 
-def keeps_precision(network: Network, encoded: Encoded) -> bool:
+class Layers(NamedTuple):
+    """A ReLU layer; a linear one with a softmax over each (first, end) of `blocks`; then any `head`, and a softmax."""
+
+    w0: np.ndarray
+    b0: np.ndarray
+    w1: np.ndarray
+    b1: np.ndarray
+    blocks: list[tuple[int, int]]
+    head: tuple[np.ndarray, np.ndarray] | None = None
+
+
+def read_layers(model: Any, outputs: str) -> Layers:
+    """The layers of one of our networks, up to `outputs`."""
+    if plain := model.network(outputs):
+        return Layers(plain.w0, plain.b0, plain.w1, plain.b1, [(0, len(plain.b1))] if plain.softmax else [])
+    (w0, w1, w2), (b0, b1, b2) = model.coefs_, model.intercepts_  # Categorical mid-level labels.
+    blocks = [(block.start, block.stop) for block in model._blocks]
+    return Layers(w0, b0, w1, b1, blocks, (w2, b2) if outputs == "classes" else None)
+
+
+def keeps_precision(layers: Layers, encoded: Encoded) -> bool:
     """Whether the kernel can be trusted: adding and then removing a wild value would round the others away."""
-    return all(np.abs(part @ network.w0).max() < 1e9 for part in encoded.parts)
+    return all(np.abs(part @ layers.w0).max() < 1e9 for part in encoded.parts)
 
 
-def network_walker(network: Network, encoded: Encoded) -> Walker:
-    """A walker for a `Network`. The encoded columns of one user's column move together, as one feature."""
+def network_walker(layers: Layers, encoded: Encoded) -> Walker:
+    """A walker for a network. The encoded columns of one user's column move together, as one feature."""
     by_owner = np.argsort(encoded.owner, kind="stable")
     bounds = np.searchsorted(encoded.owner[by_owner], np.arange(encoded.n_features + 1))
-    records, background = (np.ascontiguousarray(np.asarray(part, float)[:, by_owner]) for part in encoded.parts)
-    w0, b0, outputs = np.array(network.w0[by_owner], float, order="C"), np.array(network.b0, float), len(network.b1)
+    blocks = np.array(layers.blocks, np.int64).reshape(-1, 2)
     # Outputs are scored four or five at a time, so that the running sums stay in registers.
-    w1 = np.array(np.pad(network.w1.T, ((0, -outputs % (4 if network.softmax else 5)), (0, 0))), float, order="C")
-    b1, starts = np.array(network.b1, float), _hidden_inputs(background, w0, b0)
+    w1 = np.pad(layers.w1.T, ((0, -len(layers.b1) % (4 if layers.blocks else 5)), (0, 0)))
+    head = layers.head or (np.empty((0, 0)), np.empty(0))
+    # One type and layout for every model, so that the kernel is compiled once.
+    records, background, w0, b0, *later = (
+        np.array(array, float, order="C")
+        for array in (
+            *(part[:, by_owner] for part in encoded.parts),
+            layers.w0[by_owner],
+            layers.b0,
+            w1,
+            layers.b1,
+            *head,
+        )
+    )
+    starts = _hidden_inputs(background, w0, b0)
 
     def walker(rows: slice, orders: np.ndarray) -> np.ndarray:
         ends = _hidden_inputs(records[rows], w0, b0)
-        return _walk(records[rows], ends, background, starts, orders, bounds, w0, w1, b1, bool(network.softmax))
+        return _walk(records[rows], ends, background, starts, orders, bounds, blocks, w0, *later)
 
     return walker
 
@@ -103,6 +136,16 @@ def _score_gap(z: np.ndarray, both: np.ndarray, w1: np.ndarray, scores: np.ndarr
 
 
 @compiled
+def _score_head(mid: np.ndarray, w2: np.ndarray, b2: np.ndarray, scores: np.ndarray) -> None:
+    for c in range(len(b2)):
+        for t in range(mid.shape[1]):
+            scores[c, t] = b2[c]
+        for m in range(len(w2)):
+            for t in range(mid.shape[1]):
+                scores[c, t] += w2[m, c] * mid[m, t]
+
+
+@compiled
 def _walk(
     records: np.ndarray,
     ends: np.ndarray,
@@ -110,24 +153,31 @@ def _walk(
     starts: np.ndarray,
     orders: np.ndarray,
     bounds: np.ndarray,
+    blocks: np.ndarray,
     w0: np.ndarray,
     w1: np.ndarray,
     b1: np.ndarray,
-    probabilities: bool,
+    w2: np.ndarray,
+    b2: np.ndarray,
 ) -> np.ndarray:
     count, pairs, features = orders.shape
-    hidden, outputs = w0.shape[1], len(b1)
+    hidden, outputs = w0.shape[1], len(b2) if len(b2) else len(b1)
     gaps, scores = np.empty((count, pairs, outputs, features + 1)), np.empty((len(w1), 2 * (features + 1)))
-    z, both = np.empty((features + 1, hidden)), np.empty(hidden)
+    z, both, head = np.empty((features + 1, hidden)), np.empty(hidden), np.empty((len(b2), 2 * (features + 1)))
     for r in range(count):
         for p in range(pairs):
             b = p % len(background)
             for h in range(hidden):
                 z[0, h], both[h] = starts[b, h], starts[b, h] + ends[r, h]
             _trace(records[r], background[b], orders[r, p], bounds, w0, z)
-            if probabilities:
+            if len(blocks):
                 _score_both(z, both, w1, b1, scores)
-                softmax_gap(scores, gaps[r, p])
+                for block in range(len(blocks)):
+                    softmax(scores[blocks[block, 0] : blocks[block, 1]])
+                if len(b2):
+                    _score_head(scores, w2, b2, head)
+                    softmax(head)
+                subtract_halves(head if len(b2) else scores, gaps[r, p])
             else:
                 _score_gap(z, both, w1, scores)
                 for c in range(outputs):

@@ -9,7 +9,7 @@ from .forest import read_forest, tree_inputs
 from .forest_walk import forest_walker
 from .inputs import mix
 from .model import Model
-from .network_walk import keeps_precision, network_walker
+from .network_walk import keeps_precision, network_walker, read_layers
 from .sampling import Walker
 
 _MOST_CELLS = 100_000_000  # A wider encoding, such as word counts, is left sparse.
@@ -25,9 +25,9 @@ def choose_walker(model: Model, pool: pd.DataFrame, starts: int) -> tuple[Walker
             return forest_walker(forest, encoded), True
     elif fits and (hasattr(last, "network") or (isinstance(inputs, np.ndarray) and inputs.dtype.kind == "f")):
         encoded = encode(lambda table: np.asarray(model.transform(table), float), pool, starts, direct=direct)
-        network = last.network(model.outputs) if hasattr(last, "network") else None
-        if encoded and network and keeps_precision(network, encoded):
-            return network_walker(network, encoded), True
+        layers = read_layers(last, model.outputs) if hasattr(last, "network") else None
+        if encoded and layers and keeps_precision(layers, encoded):
+            return network_walker(layers, encoded), True
         if encoded and isinstance(inputs, np.ndarray):  # Encoding once is far quicker than at every step.
             columns = list(zip(np.ascontiguousarray(inputs.T), encoded.owner, strict=True))
 
