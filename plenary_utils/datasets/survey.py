@@ -26,7 +26,7 @@ _QUESTIONS = {
     "no_employees": ("company size", _SIZES),
     "remote_work": ("remote work", _NO_YES),
     "tech_company": ("tech employer", _NO_YES),
-    "benefits": ("mental health benefits", _UNKNOWN),
+    "benefits": ("mental health cover", _UNKNOWN),
     "care_options": ("knowledge of care options", ("No", "Yes", "Not sure")),
     "wellness_program": ("wellness programme", _UNKNOWN),
     "seek_help": ("advice on seeking help", _UNKNOWN),
