@@ -258,6 +258,13 @@ def test_any_classifier_can_be_the_oracle(oracle):
     assert hasattr(model, "predict_proba") == hasattr(oracle, "predict_proba")
 
 
+def test_the_runner_up_of_an_oracle_without_probabilities_has_the_second_score():
+    X, y = load_iris(return_X_y=True)
+    model = OracleTreeClassifier(LinearSVC()).fit(X, y)
+    second = model.oracle_.decision_function(X[::5]).argsort(axis=1)[:, -2]
+    assert model.explain(X[::5]).alternative.tolist() == second.tolist()
+
+
 def test_arrays_one_class_and_rules_without_tests():
     model = OracleTreeClassifier(random_state=0).fit(np.arange(6)[:, None], [7] * 6)
     account = model.explain([[2]]).iloc[0]

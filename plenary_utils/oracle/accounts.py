@@ -119,6 +119,9 @@ class Narrator:
         ]
 
     def _counterfactuals(self, matrix: np.ndarray, scores: np.ndarray, labels: np.ndarray) -> list[dict[str, Any]]:
+        if not hasattr(self.oracle, "predict_proba") and hasattr(self.oracle, "decision_function"):
+            margins = self.oracle.decision_function(decode(self.columns, matrix))
+            scores = margins if margins.shape == scores.shape else scores  # Two classes need no ranking.
         anchors = self._sample(_ANCHORS)
         results = search(
             matrix, scores, labels, space=self.space, rules=self.rules, anchors=anchors, agreed=self.agreed

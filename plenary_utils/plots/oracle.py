@@ -19,7 +19,13 @@ _FAINT = "#b9c0c7"
 
 def _box(ax: Axes, x: float, y: float, text: str, lit: bool, **options: Any) -> None:
     frame = {"boxstyle": "round,pad=0.35", "fc": "#e3f0f8" if lit else "white", "ec": BLUE if lit else _FAINT}
-    style: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 8.5, "color": INK, "parse_math": False} | options
+    style: dict[str, Any] = {
+        "ha": "center",
+        "va": "center",
+        "fontsize": 8.5,
+        "color": INK,
+        "parse_math": False,
+    } | options
     ax.text(x, y, text, bbox=frame | {"lw": 1.5 if lit else 0.8}, **style)
 
 

@@ -169,7 +169,7 @@
       input.setAttribute("aria-valuetext", reading.textContent);
     });
     // Light fades exponentially with colour, blue fastest and red slowest.
-    const light = [0.04, 0.1, 0.38].map((fading) => Math.round(250 * Math.exp(-fading * (valueOf(0, beer[0]) + 1))));
+    const light = [0.022, 0.045, 0.22].map((fading) => Math.round(250 * Math.exp(-fading * (valueOf(0, beer[0]) + 1) ** 1.2)));
     part("liquid").style.fill = `rgb(${light})`;
     part("account").classList.toggle("beer-unsupported", label !== rule.label);
     part("verdict").textContent = styleName(label) + (label === rule.label ? "" : ", but the tree disagrees");
