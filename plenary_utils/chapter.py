@@ -22,6 +22,7 @@ from .plots.style import GREY, STYLE
 SOURCES = {
     "simulated": "Simulated data",
     "real": "Recomputed on real data",
+    "calls": "HMM4BD example calls",
     "quoted": "Quoted from the paper",
     "made up": "Made-up example",
     "diagram": "",

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -63,3 +65,17 @@ def test_empty_partitions_add_nothing():
 def test_partitions_that_do_not_match_are_refused(phi, message):
     with pytest.raises(ValueError, match=message):
         summarize(features=split(X), attributions={"y": phi})
+
+
+def test_the_manuals_example_equals_explaining_in_memory(tmp_path, monkeypatch):
+    from plenary_utils import BaselineMLP, explain
+
+    page = (Path(__file__).parents[1] / "book/speed.md").read_text(encoding="utf-8")
+    frames = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 5)), columns=list("abcde"))
+    given = {"model": BaselineMLP(random_state=0).fit(frames, np.where(frames["a"] > 0, "up", "down"))}
+    given["background"] = frames.head(20)
+    monkeypatch.chdir(tmp_path)
+    split(frames, 3).to_parquet("frames")
+    exec(page.split("```python")[1].split("```")[0], given)
+    here = summarize(explain(given["model"], frames, background=given["background"], random_state=0))
+    pd.testing.assert_frame_equal(given["s"].table, here.table, atol=1e-9)

@@ -256,6 +256,14 @@ def test_a_group_that_pulls_both_ways_is_split():
     assert "pulls both ways: 2 (d and e)" in s.account["text"].iloc[0]
 
 
+def test_a_feature_that_pushes_both_ways_at_one_level_has_no_direction():
+    X = pd.DataFrame({"a": np.arange(400.0), "b": np.arange(400.0)})
+    phi = pd.DataFrame({"a": (X["a"] > 300) * np.tile([1, -1], 200), "b": (X["b"] > 300) * 1.0})
+    assert "a pushes both towards and away from risk mostly when it is high" in " ".join(run(X, phi).account["text"])
+    rows = run(X, phi, groups={"g": ["a", "b"]}).selected.query("contribution != 'around zero'")
+    assert rows["agreeing"].tolist() == [("b",)]
+
+
 def test_the_account_is_short_ordered_and_merged():
     X = pd.DataFrame(np.random.default_rng(0).normal(50, 10, (800, 12)), columns=[f"x{k}" for k in range(12)])
     s = run(X, (X - 50) * 1.15 ** np.arange(12))
@@ -306,7 +314,8 @@ def test_compound_sentences_mark_interactions_only():
     named = {name for conditions in s.selected["conditions"] if len(conditions) > 1 for name, _ in conditions}
     assert named == {"energy", "jitter", "pitch"}
     assert "and jitter is high (above about" in " ".join(s.account["text"])
-    assert len(run(X, phi, max_terms=2, groups={"g": ["energy", "rate"]}, clusters=X.index % 30).account) > 3
+    grouped = run(X, phi, max_terms=2, groups={"g": ["energy", "rate"]}, clusters=X.index % 30)
+    assert {"g", "energy and jitter"} <= set(grouped.account["subject"])
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -42,7 +42,7 @@ def _by_term(ax: Axes, memberships: pd.DataFrame, levels: list[str], labels: dic
     ticks = [labels.get(name, name) for name in shown] + ["other"] * bool((position == len(shown)).any())
     ticks = [tick if len(tick) <= 16 else tick[:15] + "…" for tick in ticks]
     slanted: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
-    crowded = max(map(len, ticks)) * len(ticks) > 9 * ax.bbox.width / ax.figure.dpi
+    crowded = max(map(len, ticks)) * len(ticks) > 12 * ax.bbox.width / ax.figure.dpi
     ax.set_xticks(range(len(ticks)), ticks, parse_math=False, **(slanted if crowded else {}))
     for level in set(levels) & set(shown):
         ax.axvspan(shown.index(level) - 0.45, shown.index(level) + 0.45, color=YELLOW, alpha=0.35, lw=0, zorder=0)

@@ -36,7 +36,7 @@ def _evidence(rows: Sequence[Any]) -> str:
     )
 
 
-def _feature_entry(rows: Sequence[Any], words: Words) -> _Entry:
+def _feature_entry(rows: Sequence[Any], weight: float, words: Words) -> _Entry:
     subject, output = rows[0].subject, words.output(rows[0].output)
     sides = [side for name in DIRECTION if (side := [row for row in rows if row.contribution == name])]
     clauses = [
@@ -44,16 +44,20 @@ def _feature_entry(rows: Sequence[Any], words: Words) -> _Entry:
         + words.levels(subject, [row.level for row in side], units=True)
         for k, side in enumerate(sides)
     ]
+    if len(sides) == 2 and [row.level for row in sides[0]] == [row.level for row in sides[1]]:
+        clauses = [
+            clauses[0].replace("towards", "both towards and away from", 1).replace("only when", "mostly when", 1)
+        ]
     lead = max(sides[0], key=lambda row: row.count)
     text = f"{words.opening(subject)} pushes {', and '.join(clauses)}."
-    return sum(row.weight for row in rows), lead, text, _evidence(sides[0])
+    return weight, lead, text, _evidence(sides[0])
 
 
-def _compound_entry(row: Any, words: Words) -> _Entry:
+def _compound_entry(row: Any, weight: float, words: Words) -> _Entry:
     push = _push(row.contribution, words.output(row.output), again=False)
     conditions = words.conditions(row.conditions, units=True)
     text = f"{words.opening(row.conditions[0][0])} pushes {push} {_how_often([row])} {conditions}."
-    return row.weight, row, text, _evidence([row])
+    return weight, row, text, _evidence([row])
 
 
 def _group_entries(rows: Sequence[Any], words: Words) -> Iterator[_Entry]:
@@ -100,28 +104,37 @@ def _group_entries(rows: Sequence[Any], words: Words) -> Iterator[_Entry]:
         yield weight(way + opposite), lead, text, _evidence([lead])
 
 
-def _entries(selected: pd.DataFrame, words: Words) -> Iterator[_Entry]:
+def _entries(table: pd.DataFrame, words: Words) -> Iterator[_Entry]:
+    pushes = table[table["contribution"] != "around zero"]
+    # A feature weighs what all its pushes do, even where only one direction has a sentence.
+    weights = pushes.groupby("subject", sort=False)["weight"].sum()
+    selected = list(pushes[pushes["selected"]].itertuples())
+    covered: set[tuple[str, Any]] = set()
+    for row in sorted(selected, key=lambda row: -round(row.count, 6)):
+        if len(conditions_of(row)) > 1 and (row.contribution, row.conditions[0]) not in covered:
+            # It stands for the simple sentence that it grew from, and for itself grown from another feature.
+            covered |= {
+                (twin.contribution, twin.conditions[0])
+                for twin in selected
+                if (twin.contribution, set(twin.conditions)) == (row.contribution, set(row.conditions))
+            }
+            yield _compound_entry(row, weights.get(row.conditions[0][0], row.weight), words)
     by_subject: dict[Any, list[Any]] = {}
-    compounds: dict[Any, Any] = {}
-    for row in selected[selected["contribution"] != "around zero"].itertuples():
-        if len(conditions_of(row)) > 1:
-            compounds.setdefault((row.contribution, frozenset(row.conditions)), row)
-        else:
+    for row in selected:
+        if len(conditions_of(row)) == 1 and (row.contribution, (row.subject, row.level)) not in covered:
             by_subject.setdefault(row.subject, []).append(row)
-    for row in compounds.values():
-        yield _compound_entry(row, words)
     for subject, rows in by_subject.items():
         if words.is_group(subject):
             # "Some" of a group's members say little alone, so they speak only where nothing firmer does.
             yield from _group_entries([row for row in rows if row.quantifier != SOME] or rows, words)
         else:
-            yield _feature_entry(rows, words)
+            yield _feature_entry(rows, weights[subject], words)
 
 
 def tested_account(table: pd.DataFrame, words: Words) -> pd.DataFrame:
     rows = []
-    for output, selected in table[table["selected"]].groupby("output", sort=False):
-        entries = list(_entries(selected, words))
+    for output, about in table.groupby("output", sort=False):
+        entries = list(_entries(about, words))
         heaviest = max((weight for weight, *_ in entries), default=1)
         entries.sort(key=lambda entry: -round(entry[0] / heaviest, 9))
         rows += [(output, lead.subject, text, evidence, lead.Index) for _, lead, text, evidence in entries[:SENTENCES]]
@@ -129,10 +142,11 @@ def tested_account(table: pd.DataFrame, words: Words) -> pd.DataFrame:
 
 
 def paper_account(table: pd.DataFrame) -> pd.DataFrame:
-    """The truest sentences of each output; among equally true ones, those about most records."""
+    """The truest sentences of each output, pushes first; among equally true ones, those about most records."""
+    selected = table.assign(push=table["contribution"] != "around zero")[table["selected"]]
     rows = [
         (output, row.subject, row.text, f"DoT {row.dot:.2f}, DoS {row.dos:.2f}, DoF {row.dof:.2f}.", row.Index)
-        for output, selected in table[table["selected"]].groupby("output", sort=False)
-        for row in selected.sort_values(["dot", "dof"], ascending=False, kind="stable").head(SENTENCES).itertuples()
+        for output, about in selected.groupby("output", sort=False)
+        for row in about.sort_values(["push", "dot", "dof"], ascending=False).head(SENTENCES).itertuples()
     ]
     return pd.DataFrame(rows, columns=COLUMNS)

@@ -115,9 +115,12 @@ class PartitionedRecords(Records):
         def on_partition(features: pd.DataFrame, clusters: pd.Series | None, *values: pd.DataFrame) -> Any:
             return function(_in_rows(features, dict(zip(outputs, values, strict=True)), clusters))
 
-        clusters = [None] * self.features.npartitions if self.clusters is None else self.clusters.to_delayed()
-        tables = [table.to_delayed() for table in self.attributions.values()]
-        parts = [delayed(on_partition)(*p) for p in zip(self.features.to_delayed(), clusters, *tables, strict=True)]
+        # Optimising each table alone could merge its partitions, and would repeat the work that the tables share.
+        features, clusters, *tables = (
+            [None] * self.features.npartitions if table is None else table.to_delayed(optimize_graph=False)
+            for table in (self.features, self.clusters, *self.attributions.values())
+        )
+        parts = [delayed(on_partition)(*part) for part in zip(features, clusters, *tables, strict=True)]
         while len(parts) > 1:
             parts = [delayed(reduce)(add, parts[start : start + 4]) for start in range(0, len(parts), 4)]
         return parts[0].compute()

@@ -88,6 +88,10 @@ def select_groups(table: pd.DataFrame, groups: Groups, standard: Standard) -> pd
     """
     rows = by_group(table, groups).reset_index(drop=True)
     sentence = rows.groupby(KEY, sort=False).ngroup()
+    # A member that pushes both towards and away at the same level has no direction to agree on.
+    pushes = rows["selected"] & (rows["contribution"] != "around zero")
+    torn = pushes.groupby([rows[name] for name in ("output", "subject", "member", "level")]).transform("sum") > 1
+    rows["selected"] &= ~(pushes & torn)
     strength = rows["selected"] * np.where(rows["quantifier"] == SOME, 1, 2)
     spoken_of = rows[strength == strength.groupby(sentence).transform("max")].assign(sentence=sentence)
     spoken_of = spoken_of.sort_values("sentence", kind="stable")
