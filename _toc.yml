@@ -12,6 +12,7 @@ parts:
   - caption: Can it be trusted?
     numbered: 1
     chapters:
+      - file: notebooks/07_trusting_a_sentence
       - file: notebooks/08_evaluating_explanations
       - file: notebooks/09_new_patients
   - caption: Other data

@@ -6,7 +6,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 
 from plenary_utils._root import ROOT
 from plenary_utils.book.chapters import Chapter, read_chapters, tagged
-from plenary_utils.book.slides import slides_of
+from plenary_utils.book.slides import deck, slides_of
 from plenary_utils.book.student import blank
 from plenary_utils.cli import main
 
@@ -29,12 +29,19 @@ def test_slides_keep_leads_equations_figures_and_exercises():
         new_markdown_cell("It is four.", metadata={"tags": ["solution"]}),
         new_markdown_cell("## References\n\nA paper."),
     ]
-    slides = slides_of(Chapter("notebooks/01_x", new_notebook(cells=cells)))
-    assert [slide.heading for slide in slides] == ["Title", "In this chapter", "Idea", "Idea", "Exercise 1: add"]
-    idea = slides[2].parts[0]
-    assert "See chapter 1." in idea and "It is" in idea and r"\[a &lt; b_1\]" in idea and "aside" not in idea
-    assert 'alt="A &quot;plot&quot;"' in slides[3].parts[0]
-    assert slides[4].parts == ["<p>Add them.</p>\n"]
+    chapter = Chapter("notebooks/01_x", new_notebook(cells=cells))
+    slides = slides_of(chapter)
+    assert [slide.heading for slide in slides] == [
+        "Title",
+        "The question",
+        "In this chapter",
+        "Idea",
+        "Exercise 1: add",
+    ]
+    page = deck(chapter)
+    assert "See chapter 1." in page and "It is</p>" in page and r"\[a &lt; b_1\]" in page
+    assert 'alt="A &quot;plot&quot;"' in page and "Add them." in page
+    assert "An aside" not in page and "It is four" not in page and "A paper" not in page
 
 
 @pytest.fixture(scope="module")

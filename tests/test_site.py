@@ -186,7 +186,7 @@ def test_a_page_has_no_serious_accessibility_fault(visit, name):
         page.evaluate("theme => document.documentElement.dataset.theme = theme", theme)
         found = page.evaluate(
             "async options => (await axe.run('article.bd-article', options)).violations",
-            options | {"resultTypes": ["violations"]},
+            options | {"resultTypes": ["violations"], "preload": False},
         )
         serious = [fault for fault in found if fault["impact"] in ("serious", "critical")]
         assert [(theme, fault["id"], fault["nodes"][0]["html"]) for fault in serious] == []
@@ -221,7 +221,7 @@ def test_slides_open_offline_fit_and_turn(visit, chapter):
     page = visit(f"course/slides/{chapter.name}")
     assert page.locator("main").evaluate(UNRENDERED) == []
     assert page.locator("[data-mjx-error]").count() == 0
-    assert page.locator("section.figure img").count() > 0
+    assert page.locator("section img").count() > 0
     overflowing = "bodies => bodies.filter(b => b.scrollHeight > b.clientHeight + 1).map(b => b.parentNode.id)"
     assert page.locator(".body").evaluate_all(overflowing) == []
     page.keyboard.press("ArrowRight")

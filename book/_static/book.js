@@ -11,3 +11,11 @@ addEventListener("load", async () => {
 });
 addEventListener("resize", markScrollers);
 addEventListener("toggle", markScrollers, true);
+
+addEventListener("DOMContentLoaded", () => {
+  // myst-nb labels every fold "Toggle hidden content", which hides "Show solution" from screen readers.
+  for (const summary of document.querySelectorAll("article summary")) summary.removeAttribute("aria-label");
+});
+
+// A site opened from disk may not fetch its own pages, which search does to quote them.
+if (location.protocol === "file:") DOCUMENTATION_OPTIONS.SHOW_SEARCH_SUMMARY = false;

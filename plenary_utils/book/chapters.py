@@ -1,5 +1,6 @@
 """The notebooks that a book's table of contents lists, and what their cells and outputs hold."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,7 +34,8 @@ class Chapter:
 
     @property
     def title(self) -> str:
-        return self.notebook.cells[0].source.partition("\n")[0].lstrip("# ")
+        """Its heading, without the number."""
+        return re.sub(r"^# (\d+\. )?", "", self.notebook.cells[0].source.partition("\n")[0])
 
     @property
     def data(self) -> list[str]:

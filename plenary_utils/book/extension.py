@@ -26,13 +26,13 @@ def _offer_launch_buttons(_: Sphinx, config: Config) -> None:
 
 
 def _dress_chapter(app: Sphinx, page: str, source: list[str]) -> None:
-    """Put the download links under a chapter's title, and name its folded solutions."""
+    """Leave a chapter's number to the table of contents, put links under its title, and name its solutions."""
     if not str(app.env.doc2path(page)).endswith(".ipynb"):
         return
     chapter = Chapter(page, nbformat.reads(source[0], as_version=4))
     first = chapter.notebook.cells[0]
-    title, _, opening = first.source.partition("\n")
-    first.source = f'{title}\n\n<p class="downloads">{" ".join(directives.downloads(chapter))}</p>\n\n{opening}'
+    links, opening = " ".join(directives.downloads(chapter)), first.source.partition("\n")[2]
+    first.source = f'# {chapter.title}\n\n<p class="downloads">{links}</p>\n\n{opening}'
     for cell in chapter.notebook.cells:
         if tagged(cell, "solution"):
             cell.metadata["mystnb"] = {"code_prompt_show": "Show solution", "code_prompt_hide": "Hide solution"}
