@@ -2,20 +2,15 @@
 
 import json
 import re
-import shutil
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from plenary_utils import OracleTreeClassifier, datasets
 from plenary_utils.oracle.explorer import explorer_data
 
-ROOT = Path(__file__).parents[1]
-CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not on the PATH")
+expect = pytest.importorskip("playwright.sync_api").expect
 
 # Moves the sliders as a reader would, and reads what the page then says.
 BREW = """async (beer) => {
@@ -36,33 +31,14 @@ BREW = """async (beer) => {
 
 
 @pytest.fixture(scope="module")
-def stored():
-    cells = json.loads((ROOT / "notebooks/11_beer_styles.ipynb").read_text(encoding="utf-8"))["cells"]
-    notes = [output.get("metadata", {}).get("plenary", {}) for cell in cells for output in cell.get("outputs", [])]
-    return next(note["export"]["data"] for note in notes if "export" in note)
-
-
-@pytest.fixture(scope="module")
-def page(stored, tmp_path_factory):
-    site = tmp_path_factory.mktemp("site")
-    static = shutil.copytree(ROOT / "book/_static/explorers", site / "_static/explorers")
-    (static / "beer-data.js").write_text(f"window.PLENARY_BEER = {json.dumps(stored)};", encoding="utf-8")
-    markup = re.search(r"<link.*</script>", (ROOT / "book/explore_beer.md").read_text(encoding="utf-8"), re.S)[0]
-    (site / "book").mkdir()
-    (site / "book/beer.html").write_text(f'<!doctype html><meta charset="utf-8">{markup}', encoding="utf-8")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page(viewport={"width": 390, "height": 800})
-        trouble = []
-        page.on("pageerror", trouble.append)
-        page.on("requestfailed", trouble.append)
-        page.on("request", lambda request: request.url.startswith("file:") or trouble.append(request))
-        page.goto((site / "book/beer.html").as_uri())
+def page(explorer):
+    with explorer("beer", "11_beer_styles") as page:
         yield page
-    assert not trouble
 
 
 @pytest.mark.data("beer")
-def test_the_page_agrees_with_the_library(page, stored):
+def test_the_page_agrees_with_the_library(page):
+    stored = page.evaluate("PLENARY_BEER")
     X = datasets.load_beer()
     styles = X.pop("beer_style")
     model = OracleTreeClassifier(random_state=0).fit(X, styles.astype(pd.CategoricalDtype(styles.unique())))

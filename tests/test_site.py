@@ -6,7 +6,6 @@ It is built once, the hard way: by the wheel, in a fresh environment outside the
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -73,17 +72,6 @@ def closing_table(plenary):
 @pytest.fixture(scope="module")
 def site(home, closing_table):
     return home / "my-copy" / "_build" / "html"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    executable = next(filter(None, map(shutil.which, ["chromium", "google-chrome", "chromium-browser"])), None)
-    if not executable:
-        pytest.skip("Chromium is not on the PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable)
 
 
 @pytest.fixture
