@@ -39,7 +39,9 @@ sphinx:
       - sphinx_design
       - sphinx_external_toc
       - sphinx_togglebutton
+      - sphinxcontrib.bibtex
     language: en
+    bibtex_bibfiles: [book/references.bib]
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_js_files: [book.js]

@@ -8,6 +8,7 @@ channels:
 dependencies:
   - python >=3.11,<3.14
   - ipykernel >=6.29
+  - ipywidgets >=8
   - jinja2 >=3.1
   - jupyter-book >=1.0.4,<2
   - jupyterlab >=4
@@ -21,7 +22,7 @@ dependencies:
   - pillow >=10
   - platformdirs >=4
   - pooch >=1.8
-  - py-xgboost >=3 cpu*
+  - py-xgboost >=3.1 cpu*
   - pyarrow >=16
   - pytest
   - pytorch >=2.4 cpu*

@@ -78,7 +78,7 @@ def book(tmp_path, monkeypatch):
     for name, content in chapters.items():
         nbformat.write(content, root / "notebooks" / f"{name}.ipynb")
     config = yaml.safe_load((ROOT / "_config.yml").read_text("utf-8"))
-    config.pop("bibtex_bibfiles", None)
+    config["sphinx"]["config"]["bibtex_bibfiles"] = []
     config["repository"]["url"] = "https://github.com/someone/something"
     toc = {"format": "jb-book", "root": "book/index", "chapters": [{"file": f"notebooks/{n}"} for n in chapters]}
     (root / "_config.yml").write_text(yaml.safe_dump(config))

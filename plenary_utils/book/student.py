@@ -22,7 +22,7 @@ def bound_names(source: str) -> set[str]:
 
 def _binds(node: ast.AST) -> str | None:
     match node:
-        case ast.Name(name, ast.Store()) | ast.FunctionDef(name) | ast.ClassDef(name):
+        case ast.Name(name, ast.Store()) | ast.FunctionDef(name) | ast.ClassDef(name) | ast.ExceptHandler(_, name):
             return name
         case ast.alias(name, alias):
             return alias or name.partition(".")[0]
