@@ -1,0 +1,32 @@
+"""`python -m benchmarks [PART ...]` measures speed and rewrites those parts of the book's speed page."""
+
+import argparse
+import os
+import platform
+from importlib import import_module
+from pathlib import Path
+
+from . import page
+
+PARTS = {"shap": page.shap, "summaries": page.summaries, "cohort": page.cohort, "commands": page.commands}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
+    parts = parser.parse_args().parts or list(PARTS)
+    if unknown := set(parts) - set(PARTS):
+        parser.error(f"there is no part {sorted(unknown)[0]!r}")
+    folder = Path(__file__).parents[1] / "book" / "_measured"
+    folder.mkdir(exist_ok=True)
+    machine = f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, Python {platform.python_version()}"
+    for part in parts:
+        print(f"Measuring {part} …", flush=True)
+        text = PARTS[part](import_module(f".bench_{part}", __package__).measure(), folder)
+        text += f"\nMeasured by `python -m benchmarks {part}` on {machine}.\n"
+        (folder / f"{part}.txt").write_text(text, encoding="utf-8")
+        print(text)
+
+
+if __name__ == "__main__":
+    main()

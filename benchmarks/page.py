@@ -1,0 +1,95 @@
+"""Measurements as the Markdown and the figure that `book/speed.md` includes."""
+
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import pandas as pd
+
+from plenary_utils.plots.style import GREY, STYLE
+
+
+def _table(*rows: list[str]) -> str:
+    head, *body = ("| " + " | ".join(row) + " |\n" for row in rows)
+    return head + "|---" * len(rows[0]) + "|\n" + "".join(body)
+
+
+def shap(measured: dict[str, Any], folder: Path) -> str:
+    runs, peer, ours = pd.DataFrame(measured["runs"]), measured["kernel_default"], measured["ours_at_no_greater_error"]
+    with plt.rc_context(STYLE):
+        figure, ax = plt.subplots()
+        for (method, rows), marker in zip(runs.groupby("method", sort=False), "os^", strict=True):
+            ax.loglog(rows["ms_per_row"], rows["error"], marker=marker, label=method)
+        ax.scatter(*runs.loc[runs["default"], ["ms_per_row", "error"]].T.values, 170, "none", edgecolors=GREY)
+        ax.set(xlabel="milliseconds a record, on one core", ylabel="relative error")
+        ticks = [t for t in (0.01, 0.02, 0.05, 0.1, 0.2, 0.5) if runs["error"].min() / 2 < t < runs["error"].max() * 2]
+        ax.set_yticks(ticks, map(str, ticks))
+        ax.xaxis.set_major_formatter("{x:,g}")
+        ax.minorticks_off()
+        ax.grid()
+        ax.legend()
+        figure.savefig(folder / "shap.png", dpi=160)
+    headline = "No setting of `explain` was as accurate as `shap.KernelExplainer`'s default."
+    if ours:
+        ratio = measured["speed_up"]
+        headline = f"At no greater error, `explain` is **{ratio:.0f} times** as fast as `shap.KernelExplainer`."
+    rows = [
+        [
+            f"`{run.method}`",
+            f"`{run.setting}`" + " (default)" * run.default,
+            f"{run.ms_per_row:,.1f}",
+            f"{run.error:.3f}",
+            f"{peer['ms_per_row'] / run.ms_per_row:.1f}",
+        ]
+        for run in runs.itertuples()
+    ]
+    reference = measured["reference"]
+    return (
+        f"{headline}\n\n{_table(['Method', 'Setting', 'ms a record', 'Error', 'Speed, Kernel = 1'], *rows)}\n"
+        f"The network has {measured['features']} features and {measured['outputs']} outputs, with "
+        f"{measured['background_rows']} background rows. Errors are over {measured['records']} records, against "
+        f"{reference['n_permutations']:,} permutations, whose own standard error is {reference['error']:.3f}.\n"
+    )
+
+
+def summaries(measured: dict[str, Any], folder: Path) -> str:
+    runs = measured["runs"]
+    plain, paper = runs["plain NumPy"], runs["paper"]
+    rows = [
+        [
+            name if k < 2 else f"`summarize`, {name}",
+            *(f"{value:.2f}" for value in run.values()),
+            *(f"{plain[kind] / value:.1f}" for kind, value in run.items()),
+        ]
+        for k, (name, run) in enumerate(runs.items())
+    ]
+    tenfold = " and ".join(
+        f"{run['seconds'] / runs[method]['seconds']:.1f} times as long "
+        f"and {run['extra_megabytes']:.0f} MB beyond the inputs ({method})"
+        for method, run in measured["tenfold"].items()
+    )
+    return (
+        f"On {measured['records']:,} records, {measured['features']} features and {measured['outputs']} outputs, the "
+        f"paper's method is **{plain['seconds'] / paper['seconds']:.0f} times** as fast as plain NumPy, from which it "
+        f"differs by at most {measured['largest_difference']:.0e}. The tested method costs "
+        f"{runs['tested']['seconds'] / paper['seconds']:.1f} times as much.\n\n"
+        f"{_table(['Method', 'Seconds', 'CPU seconds', 'Speed, NumPy = 1', 'The same per core'], *rows)}\n"
+        f"Ten times as many records take {tenfold}.\n"
+    )
+
+
+def cohort(measured: dict[str, Any], folder: Path) -> str:
+    return (
+        f"Two workers summarised {measured['records']:,} records × {measured['features']} features × "
+        f"{measured['outputs']} outputs by the paper's method in {measured['seconds']:.0f} seconds, making the data as "
+        f"they went. Neither ever held more than {measured['worker_megabytes']:,.0f} MB. The worst quartile was off by "
+        f"{100 * measured['quartile_error']:.2f} percentiles.\n"
+    )
+
+
+def commands(measured: dict[str, Any], folder: Path) -> str:
+    return (
+        f"`plenary book`, which is all that `make book` does once the packages and data are there, executes every "
+        f"chapter and builds the site in {measured['book'] / 60:.1f} minutes. `plenary --help` answers in "
+        f"{measured['help']:.2f} seconds.\n"
+    )
