@@ -1,0 +1,51 @@
+"""What `explain_table` returns."""
+
+from dataclasses import dataclass
+from textwrap import fill
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from ..summaries import Summaries
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis:
+    """A table, modelled and explained. Printing it gives the verdict, the warnings and the notes.
+
+    Rows go by the number that a spreadsheet shows for a file; those of a DataFrame or a Parquet file count from 1.
+
+    Attributes:
+        verdict: whether the model beats guessing, in words.
+        metrics: the contents of `metrics.json`.
+        warnings: what may make the results misleading.
+        notes: how the table was read, and where rows were sampled.
+        left_out: each column that the model was not given, with the reason.
+        features: the columns that it was given, as they were read, for every row with a usable class.
+        model: the fitted Pipeline. It takes `features`, and predicts positions in `explanation.output_names`.
+        predictions: for each held-out row, the `actual` and the `predicted` class, and the latter's `probability`.
+        explanation: the SHAP values of the held-out rows, or of a sample of them.
+        summaries: the sentences about the classes.
+        mid_summaries: for the compositional network, those about its mid-level labels.
+    """
+
+    verdict: str
+    metrics: dict[str, Any]
+    warnings: list[str]
+    notes: list[str]
+    left_out: dict[str, str]
+    features: pd.DataFrame
+    model: Any
+    predictions: pd.DataFrame
+    explanation: Any
+    summaries: "Summaries"
+    mid_summaries: "Summaries | None"
+
+    def __repr__(self) -> str:
+        blocks = [
+            self.verdict,
+            *(f"Warning: {text}" for text in self.warnings),
+            *(f"Note: {text}" for text in self.notes),
+        ]
+        return "\n\n".join(fill(block, 100, break_on_hyphens=False, break_long_words=False) for block in blocks)

@@ -1,0 +1,24 @@
+"""The simulated cohort as a table, for a run that names none."""
+
+from typing import Any
+
+import pandas as pd
+
+from ..datasets import bdmon, simulate_cohort
+from .reading import from_frame
+from .refusals import TableError, find_columns, quote
+
+
+def cohort_table(named: dict[str, Any], seed: int) -> tuple[pd.DataFrame, dict[str, Any], dict[str, str]]:
+    """The table, the options in `named` with the cohort's own in place of those not given, and display names."""
+    if named["target"] and named["target"].casefold() != "state":
+        raise TableError(f"--target {quote(named['target'])} needs a table; name the file after `plenary explain`.")
+    cohort = simulate_cohort(random_state=seed)
+    parts = [cohort.features, cohort.mid_labels, cohort.labels, cohort.patient, cohort.visit, cohort.call]
+    table = pd.concat(parts, axis=1)
+    own = {"target": "state", "keep_together": "call", "mid_labels": list(cohort.mid_labels), "groups": cohort.groups}
+    named = named | {option: value for option, value in own.items() if not named[option]}
+    # The symptoms and the visit settle the state, so neither may be an input.
+    wanted = find_columns(named["mid_labels"], list(table), "--mid-labels") + [named["keep_together"].casefold()]
+    unused = [name for name in [*cohort.mid_labels, "patient", "visit", "call"] if name not in wanted]
+    return from_frame(table.drop(columns=unused)), named, bdmon.feature_labels() | {"mixed": "the mixed state"}

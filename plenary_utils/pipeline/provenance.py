@@ -1,0 +1,45 @@
+"""What it takes to repeat a run: the input's checksum, the options and the versions."""
+
+import hashlib
+import platform
+import shlex
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+
+def _words(name: str, value: Any) -> list[str]:
+    if name == "groups":
+        lists = {group: [given] if isinstance(given, str) else given for group, given in value.items()}
+        return [word for group, given in lists.items() for word in _words("group", [f"{group}={n}" for n in given])]
+    option = "--" + name.replace("_", "-")
+    values = map(str, [value] if isinstance(value, str | int) else value)
+    return [word for text in values for word in ([f"{option}={text}"] if text.startswith("-") else [option, text])]
+
+
+def describe(
+    source: Path | pd.DataFrame | None, cells: pd.DataFrame, options: Mapping[str, Any], kind: str
+) -> dict[str, Any]:
+    """`source` is None for the simulated cohort, and `options` are those that differ from the defaults."""
+    import xgboost  # Its distribution has another name on each platform.
+
+    if isinstance(source, Path):
+        with source.open("rb") as file:
+            name, checksum = source.name, hashlib.file_digest(file, "sha256")
+    else:
+        name = "the simulated cohort" if source is None else "a DataFrame"
+        checksum = hashlib.sha256(cells.to_csv().encode())
+    table = [] if source is None else [name if isinstance(source, Path) else "TABLE"]
+    words = [word for option, value in options.items() for word in _words(option, value)]
+    packages = ["plenary-book", "numpy", "pandas", "scikit-learn", "numba", "shap", *["torch"] * (kind != "xgboost")]
+    versions = {"python": platform.python_version(), **{package: version(package) for package in packages}}
+    return {
+        "input": name,
+        "simulated": source is None,
+        "sha256": checksum.hexdigest(),
+        "command": shlex.join(["plenary", "explain", *table, *words]),
+        "versions": versions | {"xgboost": xgboost.__version__},
+    }

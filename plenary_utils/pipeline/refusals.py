@@ -1,0 +1,71 @@
+"""The limits on a table, and the error that tells its owner what to change."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+
+MIN_ROWS, MAX_ROWS, MAX_COLUMNS, MAX_CELLS, MAX_CLASSES = 30, 1_000_000, 2_000, 50_000_000, 100
+
+
+class TableError(ValueError):
+    """The table or an option cannot be used. The message is one line: the cause and the way out."""
+
+
+def quote(value: object) -> str:
+    """A user's word, short and printable enough for a one-line message."""
+    text = "".join(letter if letter.isprintable() else " " for letter in str(value))
+    return f"“{text if len(text) <= 60 else text[:59] + '…'}”"
+
+
+def listing(values: Iterable[object], most: int = 5, *, last: str = "and") -> str:
+    """The first few of a user's words, joined as in a sentence."""
+    words = [quote(value) for value in values]
+    if len(words) > most:
+        words[most:] = [f"{len(words) - most:,} more"]
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def rows(count: int) -> str:
+    return f"{count:,} row" + "s" * (count != 1)
+
+
+def check_size(n_rows: int, n_columns: int) -> None:
+    if n_columns > MAX_COLUMNS:
+        raise TableError(f"The table has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}; save fewer of them.")
+    if n_rows > MAX_ROWS:
+        raise TableError(f"The table has more rows than the limit of {MAX_ROWS:,}; save a random sample of them.")
+    if n_rows * n_columns > MAX_CELLS:
+        raise TableError(f"The table has more cells than the limit of {MAX_CELLS:,}; save fewer rows or columns.")
+
+
+def _plain(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).casefold().replace("_", " ").split())
+
+
+def _alike(name: str, columns: Sequence[str]) -> list[str]:
+    return [name] if name in columns else [column for column in columns if _plain(column) == _plain(name)]
+
+
+def find_column(name: str, columns: Sequence[str], option: str) -> str:
+    """The column that `name` means, whatever its letter case and spacing."""
+    found = _alike(name, columns)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise TableError(f"{option} {quote(name)} could mean {listing(found)}; type it with its exact capitals.")
+    plain = {_plain(column): column for column in columns}
+    nearest = difflib.get_close_matches(_plain(name), plain, n=1, cutoff=0.5)
+    hint = f"Did you mean {quote(plain[nearest[0]])}?" if nearest else f"The columns are {listing(columns, 12)}."
+    raise TableError(f"There is no column {quote(name)} for {option}. {hint}")
+
+
+def find_columns(names: str | Iterable[str], columns: Sequence[str], option: str) -> list[str]:
+    """The columns that `names` mean. Each is a column's name, or a list with commas in which * stands for anything."""
+    found = []
+    for name in filter(None, [names] if isinstance(names, str) else map(str, names)):
+        for part in [name] if _alike(name, columns) else name.split(","):
+            wildcard = "*" in part and not _alike(part, columns)
+            matches = [column for column in columns if wildcard and fnmatchcase(_plain(column), _plain(part))]
+            found += matches or [find_column(part, columns, option)]
+    return list(dict.fromkeys(found))

@@ -1,0 +1,129 @@
+"""From a table that has been read to its analysis: split, screen, train, explain and summarise."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..attribution import explain
+from ..summaries import Summaries, summarize
+from . import screening, training
+from .analysis import Analysis
+from .leaks import leak_warnings
+from .refusals import TableError, listing, quote, rows
+from .roles import Roles
+from .scoring import score, verdict
+from .splitting import number_clusters, sample, split
+
+_MOST_FEATURES, _MOST_EXPLAINED, _BACKGROUND, _ORDERS = 200, 2000, 50, 100
+
+
+def analyse(
+    table: pd.DataFrame,
+    labels: pd.Series,
+    roles: Roles,
+    *,
+    kind: str,
+    method: str,
+    seed: int,
+    names: Mapping[str, str],
+    provenance: Mapping[str, Any],
+    warnings: list[str],
+    notes: list[str],
+    announce: Callable[[str], None],
+) -> Analysis:
+    """Everything that is fitted or chosen here sees the training rows alone. `warnings` and `notes` are added to."""
+    n_rows, table = len(table), table.loc[labels.index]
+    clusters = number_clusters(table[roles.together]) if roles.together else None
+    available, test = split(labels, clusters, seed)
+    learnt = labels[available].cat.remove_unused_categories()
+    classes, codes = list(learnt.cat.categories), learnt.cat.codes
+
+    columns, left_out = _choose_features(table.loc[available], codes, roles, kind, seed)
+    features = table[columns]
+    train = sample(available, training.most_training_rows(features.loc[available], len(classes), kind), seed, codes)
+    if len(train) < len(available):
+        notes.append(
+            f"The model learnt from a random sample of {len(train):,} of the {len(available):,} training rows."
+        )
+    tried = sample(train, 3000, seed, codes)
+    warnings += leak_warnings(features.loc[tried], labels[tried])
+    warnings += screening.split_warnings(labels, train, test, left_out if clusters is None else {})
+    warnings += screening.wild_value_warnings(features) + screening.spelling_notes(labels.to_frame())
+    notes += screening.left_out_notes(left_out) + screening.spelling_notes(features)
+    notes += screening.new_category_notes(features.loc[train], features.loc[test])
+
+    announce(f"Training on {rows(len(train))}")
+    mid_labels = table.loc[train, roles.mid_labels]
+    if kind == "compositional" and (blank := [name for name in mid_labels if mid_labels[name].isna().all()]):
+        raise TableError(f"No training row has a value for {listing(blank)}; take it out of --mid-labels.")
+    model = training.fit(kind, features.loc[train], codes[train].to_numpy(), mid_labels, seed)
+    chances = model.predict_proba(features.loc[test])
+    predicted = pd.Categorical(np.array(classes, object)[chances.argmax(axis=1)], dtype=labels.dtype)
+    predictions = pd.DataFrame({"actual": labels[test], "predicted": predicted, "probability": chances.max(axis=1)})
+
+    # The work for one row grows with the columns times the classes.
+    explained = sample(test, int(np.clip(400_000 // (len(columns) * len(classes)), 300, _MOST_EXPLAINED)), seed)
+    if len(explained) < len(test):
+        notes.append(
+            f"The sentences rest on a random sample of {len(explained):,} of the {len(test):,} held-out rows. "
+            "The accuracy is measured on all of them."
+        )
+    announce(f"Explaining {len(explained):,} held-out rows")
+    records, background = features.loc[explained], features.loc[sample(train, _BACKGROUND, seed)]
+    if (records.nunique(dropna=False) == 1).all():
+        raise TableError("The held-out rows are all alike, so there is nothing to explain; try another --seed.")
+    groups = {group: kept for group, given in roles.groups.items() if (kept := [n for n in given if n in columns])}
+    options: dict[str, Any] = {"background": background, "n_permutations": _ORDERS, "random_state": seed}
+    together = clusters[explained] if clusters is not None and method == "tested" else None
+
+    def sentences(explanation: Any, names: Mapping[str, str]) -> Summaries:
+        return summarize(
+            explanation, features=records, groups=groups, method=method, names=dict(names), clusters=together
+        )
+
+    explanation = explain(model, records, **options)
+    explanation.output_names = classes
+    summaries, mid_summaries = sentences(explanation, names), None
+    if kind == "compositional":
+        amounts = {name: f"higher {name}" for name in mid_labels.select_dtypes("number")}
+        mid_summaries = sentences(explain(model, records, outputs="mid_labels", **options), {**names, **amounts})
+
+    sizes = {"n_rows": n_rows, "n_train": len(train), "n_test": len(test), "n_explained": len(explained)}
+    scores = score(
+        predictions, str(learnt.value_counts(sort=False).idxmax()), None if clusters is None else clusters[test]
+    )
+    settings = {"target": roles.target, "model": kind, "method": method, "seed": seed, "keep_together": roles.together}
+    metrics = {**sizes, **scores, **settings, "n_clusters": None if together is None else together.nunique()}
+    metrics |= {"left_out": left_out, "warnings": warnings, "notes": notes, **provenance}
+    return Analysis(
+        verdict(metrics), metrics, warnings, notes, left_out, features, model, predictions, explanation, summaries,
+        mid_summaries,
+    )  # fmt: skip
+
+
+def _choose_features(
+    train: pd.DataFrame, codes: pd.Series, roles: Roles, kind: str, seed: int
+) -> tuple[list[str], dict[str, str]]:
+    """The columns that the model is given, and why each of the others is left out."""
+    left_out = dict.fromkeys(roles.dropped, "named in --drop")
+    if roles.together:
+        left_out[roles.together] = "used only to keep rows together"
+    if kind != "compositional":
+        left_out |= dict.fromkeys(roles.mid_labels, "a mid-level label, which only the compositional network uses")
+    for name in roles.features:
+        if (name not in roles.kept or train[name].isna().all()) and (
+            reason := screening.reason_to_leave_out(train[name])
+        ):
+            left_out[name] = reason
+    columns = [name for name in roles.features if name not in left_out]
+    if not columns:
+        reasons = "; ".join(f"{quote(name)} is {reason}" for name, reason in list(left_out.items())[:3])
+        raise TableError(f"No column is left to predict from ({reasons or 'there is only the target'}); see --keep.")
+    if len(columns) > _MOST_FEATURES:
+        some = sample(train.index, 5000, seed, codes)
+        ranked = training.most_useful(train.loc[some, columns], codes[some].to_numpy(), seed)
+        reason = f"not among the {_MOST_FEATURES} columns most useful to a first model"
+        left_out |= {name: reason for name in ranked[_MOST_FEATURES:] if name not in roles.kept}
+    return [name for name in columns if name not in left_out], left_out

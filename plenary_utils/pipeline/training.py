@@ -1,0 +1,75 @@
+"""Step 1 for any table: an encoder and a model, fitted on the training rows alone."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, QuantileTransformer
+from xgboost import XGBClassifier
+
+_RARE, _MOST_CATEGORIES = 3, 100
+
+
+def most_training_rows(features: pd.DataFrame, n_classes: int, kind: str) -> int:
+    """As many rows as can be learnt from in about a minute. XGBoost grows trees for each class."""
+    if kind == "xgboost":
+        width = features.shape[1] * (n_classes if n_classes > 2 else 1)
+    else:
+        width = features.shape[1] + features.select_dtypes("category").nunique().clip(upper=_MOST_CATEGORIES).sum()
+    return int(np.clip(25_000_000 // width, 5_000, 100_000))
+
+
+def _ranks(rows: int, seed: int) -> QuantileTransformer:
+    """Numbers by their rank, so that one wild value cannot squash all the others together."""
+    return QuantileTransformer(n_quantiles=min(rows, 1000), random_state=seed)
+
+
+def fit(kind: str, features: pd.DataFrame, classes: np.ndarray, mid_labels: pd.DataFrame, seed: int) -> Pipeline:
+    """A Pipeline from the table's own columns to `classes`, which are numbered from 0."""
+    words = list(features.select_dtypes("category"))
+    numbers, ranks = [name for name in features if name not in words], _ranks(len(features), seed)
+    pooled: dict[str, Any] = {"min_frequency": _RARE, "max_categories": _MOST_CATEGORIES}
+    options = {}
+    if kind == "xgboost":
+        encoder = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan, **pooled)
+        model = XGBClassifier(
+            n_estimators=100,
+            learning_rate=0.1,
+            max_depth=3 if len(features) < 2000 else 5,
+            feature_types=["q"] * len(numbers) + ["c"] * len(words),
+            enable_categorical=True,
+            importance_type="total_gain",
+            n_jobs=1,  # With more, the order of sums would depend on the machine.
+            random_state=seed,
+        )
+    else:
+        from ..models import BaselineMLP, CompositionalMLP
+
+        encoder = OneHotEncoder(handle_unknown="infrequent_if_exist", sparse_output=False, **pooled)
+        ranks = make_pipeline(ranks, SimpleImputer(strategy="median", add_indicator=True))
+        # The paper's 15 epochs are too few steps for a small table.
+        model = (BaselineMLP if kind == "baseline" else CompositionalMLP)(
+            epochs=int(np.clip(200_000 // len(features), 15, 200)),
+            learning_rate=0.003,
+            early_stopping=len(features) >= 200,
+            patience=10,
+            random_state=seed,
+        )
+        if kind == "compositional":
+            # The loss is in each label's own units, so an income would drown a rating, and the class with it.
+            amounts = mid_labels.select_dtypes("number").rank(pct=True)
+            options["model__mid_labels"] = mid_labels.assign(
+                **dict(((amounts - amounts.mean()) / amounts.std()).fillna(amounts).items())
+            )
+    columns = ColumnTransformer([("numbers", ranks, numbers), ("words", encoder, words)])
+    return Pipeline([("columns", columns), ("model", model)]).fit(features, classes, **options)
+
+
+def most_useful(features: pd.DataFrame, classes: np.ndarray, seed: int) -> list[str]:
+    """The columns, starting with those from which XGBoost gains most."""
+    pipeline = fit("xgboost", features, classes, pd.DataFrame(), seed)
+    names = [name for _, _, columns in pipeline["columns"].transformers for name in columns]
+    return [names[k] for k in np.argsort(-pipeline["model"].feature_importances_, kind="stable")]

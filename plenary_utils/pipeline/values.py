@@ -1,0 +1,159 @@
+"""What the cells of a column mean: numbers or categories. Whatever is not read as written gets a note or a refusal."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from .refusals import TableError, listing, quote, rows
+
+FEW = 12  # A column with no more different values than this makes sense as categories.
+NO_VALUE = {"na", "n/a", "n.a.", "nan", "null", "none", "<na>", "?", "-", "--", "–", "—", ".", "inf", "-inf"}
+NO_VALUE |= {"infinity", "-infinity", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+_NUMBER = {
+    mark: rf"[+-]?(([0-9]+|[1-9][0-9]{{0,2}}([{other} '][0-9]{{3}})+)(\{mark}[0-9]*)?|\{mark}[0-9]+)([eE][+-]?[0-9]+)?"
+    for mark, other in [".,", ",."]
+}
+_UNIT = re.compile(r"[$€£¥] ?| ?([%$€£¥]|°[CF]?)$| [^\W\d][\w/]{0,9}$|(?<=\d)(kg|g|km|cm|mm|m|ml|ms|s|h)$")
+
+
+def as_text(column: pd.Series, missing: Collection[str] = ()) -> pd.Series:
+    """The cells as tidy text, so that spellings which look the same are the same. Blank cells are NA."""
+    text = column.astype("string[pyarrow]").str.normalize("NFC")
+    text = text.str.replace("[\\s\u00a0\u2009\u202f]+", " ", regex=True).str.strip()
+    return text.mask(text.isin(["", *missing]))
+
+
+def read_values(
+    cells: pd.DataFrame,
+    notes: list[str],
+    *,
+    decimal: str | None = None,
+    missing: Collection[str] = (),
+    categorical: Collection[str] = (),
+) -> pd.DataFrame:
+    """Turn every column into floats or a pandas Categorical of text."""
+    if decimal not in (None, ".", ","):
+        raise TableError(f"--decimal takes “.” or “,”, not {quote(decimal)}.")
+    columns, numerals = {}, {}
+    codes = pd.to_numeric(list(missing), errors="coerce")  # -999 also stands for -999.0.
+    for name, column in cells.items():
+        if column.dtype.kind in "iuf" and name not in categorical:
+            numbers = pd.Series(column.to_numpy(float, na_value=np.nan), column.index)
+            columns[name] = numbers.where(np.isfinite(numbers) & ~numbers.isin(codes))
+            continue
+        text = as_text(column, missing)
+        if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
+            order = as_text(pd.Series(column.cat.categories), missing).dropna().unique()
+            columns[name] = _categories(text).cat.set_categories(order.astype(object), ordered=True)
+        elif name in categorical or isinstance(column.dtype, pd.CategoricalDtype):
+            columns[name] = _categories(text)
+        elif (found := _numerals(text, notes)) is not None:
+            numerals[name] = found
+        else:
+            columns[name] = _categories(text)
+    mark = decimal or _decimal_mark(numerals, cells.attrs.get("separator", ","))
+    if mark == "," and numerals:
+        notes.append("Numbers were read with a decimal comma: 1,5 is one and a half.")
+    for name, text in numerals.items():
+        if len(unfit := text.dropna()[lambda given: ~given.str.fullmatch(_NUMBER[mark])]):
+            raise TableError(
+                f"{_place(unfit)}, which is not a number with the decimal mark “{mark}” used elsewhere; correct it, "
+                "set --decimal, or name the column in --categorical or --drop."
+            )
+        columns[name] = _floats(text, mark).mask(lambda numbers: numbers.isin(codes))
+    table = pd.DataFrame({name: columns[name] for name in cells}, index=cells.index)
+    _note_blanks(cells, table, missing, notes)
+    return table
+
+
+def _place(cells: pd.Series) -> str:
+    return f"In row {cells.index[0]}, column {quote(cells.name)} holds {quote(cells.iloc[0])}"
+
+
+def _categories(text: pd.Series) -> pd.Series:
+    if text.dropna().str.lower().isin(["true", "false"]).all():
+        text = text.str.capitalize()
+    return text.astype(object).astype("category")
+
+
+def _floats(text: pd.Series, mark: str) -> pd.Series:
+    bare = text.str.replace("[. ']" if mark == "," else "[, ']", "", regex=True).str.replace(",", ".")
+    numbers = pd.Series(bare.to_numpy(object, na_value=np.nan).astype(float), text.index)
+    return numbers.where(np.isfinite(numbers))
+
+
+def _is_number(text: pd.Series) -> pd.Series:
+    return text.str.fullmatch(f"({_NUMBER['.']})|({_NUMBER[',']})").astype(bool)
+
+
+def _numerals(text: pd.Series, notes: list[str]) -> pd.Series | None:
+    """The cells of a column of numbers, ready to convert; None for a column of categories."""
+    given = text[~text.str.lower().isin(NO_VALUE)].dropna().str.replace("−", "-")
+    if given.empty:
+        return None
+    name, many, number = quote(text.name), given.nunique() > FEW, _is_number(given)
+    if many and not number.all() and (unit := _UNIT.search(given[~number].iloc[0])):
+        bare = given.str.replace(unit[0], "", n=1)
+        if _is_number(bare).all():
+            notes.append(f"{name} was read as numbers, without the unit {quote(unit[0].strip())}.")
+            return bare.reindex(text.index)
+    if number.all():
+        if len(padded := given[given.str.fullmatch("0[0-9]+")]) and given.str.isdigit().all():
+            notes.append(f"{name} was read as codes, not amounts, because {quote(padded.iloc[0])} starts with a zero.")
+            return None
+        return given.reindex(text.index)
+    words = given[~number]
+    if given[number].nunique() > FEW and (number.mean() >= 0.9 or words.nunique() <= 3):
+        raise TableError(
+            f"{_place(words)} among numbers; correct it, name it in --missing if it stands for a blank, or name the "
+            "column in --categorical or --drop."
+        )
+    if number.mean() >= 0.5:
+        notes.append(f"{name} was read as categories, because it holds {listing(words.unique(), 3)} among numbers.")
+    return None
+
+
+def _decimal_mark(numerals: dict[str, pd.Series], separator: str) -> str:
+    """The mark that the table's own numbers prove: 0,5 can be read in one way only, but 1,234 in two."""
+    proof, doubtful = {".": 0, ",": 0}, []
+    for text in numerals.values():
+        marked = text.dropna()[lambda given: given.str.contains("[.,]")]
+        point, comma = (marked.str.fullmatch(_NUMBER[mark]) for mark in ".,")
+        proof["."] += int((~comma).sum())
+        proof[","] += int((~point).sum())
+        # Where commas part the cells, a point is a decimal point.
+        doubtful.append(marked[marked.str.contains(",")] if separator == "," else marked)
+    if any(proof.values()):
+        return "." if proof["."] >= proof[","] else ","
+    for cells in filter(len, doubtful):
+        raise TableError(
+            f"{_place(cells)}, where the mark could set off decimals or thousands; "
+            "say which mark is the decimal one with --decimal . or --decimal ,"
+        )
+    return "."
+
+
+def _note_blanks(cells: pd.DataFrame, table: pd.DataFrame, missing: Collection[str], notes: list[str]) -> None:
+    """Say what became of words such as NA: a blank among numbers, an answer among answers."""
+    lost: dict[str, pd.Series] = {}
+    kept: dict[str, list[str]] = {}
+    for name, column in table.items():
+        if column.dtype == "category":
+            if words := [word for word in column.cat.categories if word.lower() in NO_VALUE]:
+                kept[name] = words
+        elif len(gone := as_text(cells[name][column.isna()], missing).dropna()):
+            lost[name] = gone
+    if lost:
+        gone = pd.concat(lost.values())
+        notes.append(
+            f"Among the numbers of {listing(lost)}, {listing(gone.unique())} counted as blank "
+            f"({rows(gone.index.nunique())})."
+        )
+    if kept:
+        words = sorted({word for found in kept.values() for word in found})
+        notes.append(
+            f"In {listing(kept)}, {listing(words)} counted as an answer like any other. "
+            "If a word stands for a blank, name it in --missing."
+        )

@@ -1,0 +1,1 @@
+"""The files that `explain_table` writes: `page` makes the report, and `files` puts all three in place."""
