@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 from plenary_utils import OracleTreeClassifier, datasets
+from plenary_utils._root import ROOT
+from plenary_utils.book.chapters import read_chapter
 from plenary_utils.oracle.explorer import explorer_data
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -38,7 +40,7 @@ def page(explorer):
 
 @pytest.mark.data("beer")
 def test_the_page_agrees_with_the_library(page):
-    stored = page.evaluate("PLENARY_BEER")
+    stored = read_chapter(ROOT, "notebooks/11_beer_styles").stored("export")[0]["data"]
     X = datasets.load_beer()
     styles = X.pop("beer_style")
     model = OracleTreeClassifier(random_state=0).fit(X, styles.astype(pd.CategoricalDtype(styles.unique())))
