@@ -43,3 +43,9 @@ def test_the_api_page_lists_every_exported_name():
 
 def test_every_name_on_the_api_page_has_an_example():
     assert [name for name in documented() if ">>>" not in inspect.getdoc(pkgutil.resolve_name(name))] == []
+
+
+def test_the_readmes_example_runs(capsys):
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
+    exec(example, {})
+    assert re.search("pushes towards malignant (mostly|only) when it is high", capsys.readouterr().out)
