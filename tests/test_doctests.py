@@ -23,7 +23,7 @@ def examples():
                 yield pytest.param(test, id=test.name, marks=pytest.mark.data(*needs))
 
 
-@pytest.mark.parametrize("test", examples())
+@pytest.mark.parametrize("test", list(examples()))
 def test_example(test, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     report = []

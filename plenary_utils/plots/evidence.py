@@ -59,6 +59,12 @@ def evidence(summaries: Summaries, row: Hashable | pd.Series, ax: Axes | None = 
 
     The records that the sentence speaks of are coloured, and its level is shaded. A group's features share one axis
     through their percentiles.
+
+    >>> from plenary_utils import summarize
+    >>> X = pd.DataFrame({"age": range(100)})
+    >>> s = summarize(features=X, attributions={"risk": X - 49.5})
+    >>> evidence(s, s.account["row"].iloc[0]).get_xlabel()
+    'age'
     """
     ax = ax or plt.gca()
     sentence = row if isinstance(row, pd.Series) else summaries.table.loc[row]

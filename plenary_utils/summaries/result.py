@@ -24,10 +24,28 @@ _CAVEAT = "The sentences describe what the model does, not what causes what."
 class Summaries:
     """Linguistic summaries of a model's attributions. Printing them gives the short account.
 
-    Attributes:
-        table: every candidate sentence, with its measures and whether it was `selected`.
-        method: "tested" or "paper".
-        notes: what a reader should know about skipped columns and the like.
+    `method` is "tested" or "paper", and `notes` lists what a reader should know, such as skipped columns. `table` has
+    a row for every candidate sentence, with these columns:
+
+    - `output`, `subject`, `contribution`, `quantifier`, `level`: the sentence's parts. `text` is the sentence.
+    - `proportion`, `base_rate`: the share at that level among the qualifying records, and among all.
+    - `dot`, `dos`, `dof`: the degrees of truth, support and focus (equations 3 to 5).
+    - `count`: the records that qualify and are at that level, as a sum of memberships.
+    - `selected`: whether it passed the method's filter.
+
+    The tested method adds these. Its quantifier is "some" where several levels make up "most" only together.
+
+    - `lower`, `upper`: a 95% interval for the proportion.
+    - `p_value`, `p_adjusted`: the test against chance, alone and adjusted over all candidates.
+    - `weight`: the mean size of the attributions that the sentence accounts for, which orders the account.
+    - `members`, `agreeing`, `exceptions`: a group's size, the members it holds of, and those that do the opposite.
+    - `conditions`: with `max_terms`, each (feature, level) that the sentence names.
+
+    >>> from plenary_utils import summarize
+    >>> X = pd.DataFrame({"age": range(100)})
+    >>> s = summarize(features=X, attributions={"risk": X - 49.5})
+    >>> s.account["text"].iloc[0]
+    'Age pushes towards risk mostly when it is high (above about 69), and away mostly when it is low (below about 30).'
     """
 
     table: pd.DataFrame

@@ -125,7 +125,7 @@
       add(list, "dd", {}, typeof figure === "number" ? figure.toFixed(2) : figure);
     });
     const kept = rows.filter((r) => r.selected).map((r) => `${r.contribution} → ${r.level}`);
-    panel.querySelector(".lens-kept").textContent = `Of the nine sentences it keeps: ${kept.join("; ") || "none"}.`;
+    panel.querySelector(".lens-kept").textContent = `Of the nine sentences, it keeps: ${kept.join("; ") || "none"}.`;
     return row;
   }
 
