@@ -23,6 +23,7 @@ SOURCES = {
     "simulated": "Simulated data",
     "real": "Recomputed on real data",
     "calls": "HMM4BD example calls",
+    "own": "Your own data",
     "quoted": "Quoted from the paper",
     "made up": "Made-up example",
     "diagram": "",
