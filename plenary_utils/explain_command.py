@@ -1,6 +1,7 @@
 """`plenary explain`: the options of `explain_table`, for the shell."""
 
 import argparse
+import io
 import signal
 import sys
 from pathlib import Path
@@ -52,6 +53,8 @@ def run(args: argparse.Namespace) -> int:
     from .pipeline import TableError, explain_table
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clear half-written files away, as after Ctrl-C
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # The table may hold letters that the terminal lacks.
     groups: dict[str, list[str]] = {}
     for name, columns in args.group:
         groups.setdefault(name, []).append(columns)

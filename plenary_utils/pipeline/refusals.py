@@ -27,7 +27,7 @@ def listing(values: Iterable[object], most: int = 5, *, last: str = "and") -> st
 
 
 def rows(count: int) -> str:
-    return f"{count:,} row" + "s" * (count != 1)
+    return "1 row" if count == 1 else f"{count:,} rows"
 
 
 def check_size(n_rows: int, n_columns: int) -> None:

@@ -101,7 +101,7 @@ def spelling_notes(table: pd.DataFrame) -> list[str]:
     notes = []
     for name, column in table.select_dtypes("category").items():
         words = pd.Series(column.value_counts().loc[lambda counts: counts > 0].index.astype(str))
-        folded = words.str.casefold()
+        folded = words.str.normalize("NFKC").str.casefold().str.rstrip(".")
         if len(twins := folded[folded.duplicated()]):
             notes.append(
                 f"In {quote(name)}, spellings such as {listing(words[folded == twins.iloc[0]])} counted as different "

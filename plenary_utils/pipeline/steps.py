@@ -1,5 +1,6 @@
 """From a table that has been read to its analysis: split, screen, train, explain and summarise."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -50,7 +51,9 @@ def analyse(
     tried = sample(train, 3000, seed, codes)
     warnings += leak_warnings(features.loc[tried], labels[tried])
     warnings += screening.split_warnings(labels, train, test, left_out if clusters is None else {})
-    warnings += screening.wild_value_warnings(features) + screening.spelling_notes(labels.to_frame())
+    warnings += screening.wild_value_warnings(table[columns + roles.mid_labels]) + screening.spelling_notes(
+        labels.to_frame()
+    )
     notes += screening.left_out_notes(left_out) + screening.spelling_notes(features)
     notes += screening.new_category_notes(features.loc[train], features.loc[test])
 
@@ -64,7 +67,8 @@ def analyse(
     predictions = pd.DataFrame({"actual": labels[test], "predicted": predicted, "probability": chances.max(axis=1)})
 
     # The work for one row grows with the columns times the classes.
-    explained = sample(test, int(np.clip(400_000 // (len(columns) * len(classes)), 300, _MOST_EXPLAINED)), seed)
+    affordable = max(200_000 // (len(columns) * len(classes)), 40 * len(classes), 500)
+    explained = sample(test, min(affordable, _MOST_EXPLAINED), seed)
     if len(explained) < len(test):
         notes.append(
             f"The sentences rest on a random sample of {len(explained):,} of the {len(test):,} held-out rows. "
@@ -85,7 +89,7 @@ def analyse(
 
     explanation = explain(model, records, **options)
     explanation.output_names = classes
-    summaries, mid_summaries = sentences(explanation, names), None
+    summaries, mid_summaries = sentences(explanation, {**_class_names(roles.target, classes, columns), **names}), None
     if kind == "compositional":
         amounts = {name: f"higher {name}" for name in mid_labels.select_dtypes("number")}
         mid_summaries = sentences(explain(model, records, outputs="mid_labels", **options), {**names, **amounts})
@@ -101,6 +105,12 @@ def analyse(
         verdict(metrics), metrics, warnings, notes, left_out, features, model, predictions, explanation, summaries,
         mid_summaries,
     )  # fmt: skip
+
+
+def _class_names(target: str, classes: list[str], columns: list[str]) -> dict[str, str]:
+    """A class such as Yes or 1 says nothing by itself, so it is given the target's name."""
+    bare = [name for name in classes if re.fullmatch(r"(?i)yes|no|true|false|low|medium|high|\w|[-\d.]+", name)]
+    return {name: f"“{target}: {name}”" for name in bare if name not in columns and len(target) <= 30}
 
 
 def _choose_features(

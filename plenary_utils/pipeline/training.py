@@ -35,9 +35,10 @@ def fit(kind: str, features: pd.DataFrame, classes: np.ndarray, mid_labels: pd.D
     options = {}
     if kind == "xgboost":
         encoder = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan, **pooled)
+        rounds = 100 if classes.max() == 1 else 50  # Beyond two classes, a round grows a tree for each.
         model = XGBClassifier(
-            n_estimators=100,
-            learning_rate=0.1,
+            n_estimators=rounds,
+            learning_rate=10 / rounds,
             max_depth=3 if len(features) < 2000 else 5,
             feature_types=["q"] * len(numbers) + ["c"] * len(words),
             enable_categorical=True,

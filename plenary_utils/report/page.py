@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 import warnings
 from collections.abc import Hashable, Iterator
 from typing import TYPE_CHECKING, Any
@@ -20,7 +21,7 @@ from ..summaries.wording import percent
 if TYPE_CHECKING:
     from ..pipeline import Analysis
 
-_FIGURES, _MID_FIGURES, _RECORDS = 48, 20, 3
+_FIGURES, _MID_FIGURES, _RECORDS = 32, 20, 3
 # Text stays text, so that the browser's fonts draw any script; the salt makes equal figures equal files.
 _SVG: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "plenary", "figure.constrained_layout.use": False}
 
@@ -33,7 +34,8 @@ def _figure(summaries: Summaries, row: Hashable) -> str:
         for dots in evidence(summaries, row, figure.subplots()).collections:
             dots.set_rasterized(True)
         figure.savefig(drawn, format="svg", dpi=150, bbox_inches="tight", metadata={"Date": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(drawn.getvalue()).decode()
+    markup = re.sub(rb"[\x00-\x1f]", b" ", drawn.getvalue())  # A control character in a label would spoil the XML.
+    return "data:image/svg+xml;base64," + base64.b64encode(markup).decode()
 
 
 def _accounts(summaries: Summaries, outputs: list[str], figures: int) -> Iterator[dict[str, Any]]:
@@ -59,7 +61,7 @@ def _terms(summaries: Summaries, features: pd.DataFrame) -> dict[str, dict[str, 
     """Low, medium and high in the units of each column of numbers. A category needs no definition."""
     numbers = features.select_dtypes("number")
     return {
-        str(name): {term: meaning(variable, term) for term in variable}
+        summaries._words.name(name): {term: meaning(variable, term) for term in variable}
         for name, variable in summaries.terms.items()
         if name in numbers and "low" in variable
     }
