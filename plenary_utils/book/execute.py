@@ -79,7 +79,7 @@ def _run(job: tuple[Chapter, dict[str, Any], Path]) -> tuple[str, float]:
             values,
             kernel_name="python3",
             kernel_manager_class=_ThisPython,
-            extra_arguments=["--log-level=ERROR"],
+            extra_arguments=["--log-level=CRITICAL"],  # a kernel may log the interrupt that shuts it down
             progress_bar=False,
             record_timing=False,
             coalesce_streams=True,
