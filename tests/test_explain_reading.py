@@ -1,5 +1,7 @@
 """Files as people save them give the values of the clean table, or a refusal that names the way out."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -63,6 +65,13 @@ def test_a_workbook_and_a_parquet_file_give_the_clean_values(tmp_path):
     table, _ = read(tmp_path / "table.xlsx", sheet="final")
     assert_right(table)
     assert table.index.tolist() == [4, 5, 6]
+
+
+def test_parquet_columns_of_other_types_are_read(tmp_path):
+    cells = {"price": [Decimal("1.50"), None], "ok": [True, None], "raw": [b"\xff", b"a"], "tags": [[1, 2], [3]]}
+    pd.DataFrame(cells).to_parquet(tmp_path / "table.parquet")
+    table, _ = read(tmp_path / "table.parquet")
+    assert table.iloc[0, :2].tolist() == [1.5, "True"] and table.count().tolist() == [1, 1, 2, 2]
 
 
 def test_what_became_of_words_like_na_is_announced(tmp_path):

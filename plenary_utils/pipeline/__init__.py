@@ -66,6 +66,7 @@ def explain_table(
         progress: print a line as each step begins.
 
     Examples:
+        >>> import numpy as np
         >>> people = pd.DataFrame({"id": range(200), "sleep": [4.5, 5, 6, 7, 7.5, 8, 8.5, 9] * 25})
         >>> people["mood"] = np.where(people["sleep"] < 7, "tired", "rested")
         >>> analysis = explain_table(people, target="mood")

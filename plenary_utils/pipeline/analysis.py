@@ -23,11 +23,19 @@ class Analysis:
         notes: how the table was read, and where rows were sampled.
         left_out: each column that the model was not given, with the reason.
         features: the columns that it was given, as they were read, for every row with a usable class.
+        labels: the class of each of those rows.
         model: the fitted Pipeline. It takes `features`, and predicts positions in `explanation.output_names`.
         predictions: for each held-out row, the `actual` and the `predicted` class, and the latter's `probability`.
         explanation: the SHAP values of the held-out rows, or of a sample of them.
         summaries: the sentences about the classes.
         mid_summaries: for the compositional network, those about its mid-level labels.
+
+    Examples:
+        >>> from sklearn.datasets import load_iris
+        >>> from plenary_utils import explain_table
+        >>> analysis = explain_table(load_iris(as_frame=True).frame, target="target")
+        >>> analysis.predictions.shape, analysis.metrics["beats_majority"]
+        ((60, 3), True)
     """
 
     verdict: str
@@ -36,6 +44,7 @@ class Analysis:
     notes: list[str]
     left_out: dict[str, str]
     features: pd.DataFrame
+    labels: pd.Series
     model: Any
     predictions: pd.DataFrame
     explanation: Any

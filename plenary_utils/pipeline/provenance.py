@@ -31,7 +31,7 @@ def describe(
             name, checksum = source.name, hashlib.file_digest(file, "sha256")
     else:
         name = "the simulated cohort" if source is None else "a DataFrame"
-        plain = cells.astype({name: str for name, dtype in cells.dtypes.items() if dtype.kind == "O"})
+        plain = cells.apply(lambda column: column.map(str) if column.dtype == object else column)
         checksum = hashlib.sha256(repr(list(cells)).encode() + pd.util.hash_pandas_object(plain).to_numpy().tobytes())
     table = [] if source is None else [name if isinstance(source, Path) else "TABLE"]
     words = [word for option, value in options.items() for word in _words(option, value)]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 MIN_ROWS, MAX_ROWS, MAX_COLUMNS, MAX_CELLS, MAX_CLASSES = 30, 1_000_000, 2_000, 50_000_000, 100
+MAX_MID_LABELS = 50
 
 
 class TableError(ValueError):

@@ -12,7 +12,7 @@ from ..summaries import Summaries, summarize
 from . import screening, training
 from .analysis import Analysis
 from .leaks import leak_warnings
-from .refusals import TableError, listing, quote, rows
+from .refusals import MAX_MID_LABELS, TableError, listing, quote, rows
 from .roles import Roles
 from .scoring import score, verdict
 from .splitting import number_clusters, sample, split
@@ -57,10 +57,10 @@ def analyse(
     notes += screening.left_out_notes(left_out) + screening.spelling_notes(features)
     notes += screening.new_category_notes(features.loc[train], features.loc[test])
 
-    announce(f"Training on {rows(len(train))}")
     mid_labels = table.loc[train, roles.mid_labels]
-    if kind == "compositional" and (blank := [name for name in mid_labels if mid_labels[name].isna().all()]):
-        raise TableError(f"No training row has a value for {listing(blank)}; take it out of --mid-labels.")
+    if kind == "compositional":
+        _check_mid_labels(mid_labels)
+    announce(f"Training on {rows(len(train))}")
     model = training.fit(kind, features.loc[train], codes[train].to_numpy(), mid_labels, seed)
     chances = model.predict_proba(features.loc[test])
     predicted = pd.Categorical(np.array(classes, object)[chances.argmax(axis=1)], dtype=labels.dtype)
@@ -102,9 +102,20 @@ def analyse(
     metrics = {**sizes, **scores, **settings, "n_clusters": None if together is None else together.nunique()}
     metrics |= {"left_out": left_out, "warnings": warnings, "notes": notes, **provenance}
     return Analysis(
-        verdict(metrics), metrics, warnings, notes, left_out, features, model, predictions, explanation, summaries,
-        mid_summaries,
+        verdict(metrics), metrics, warnings, notes, left_out, features, labels, model, predictions, explanation,
+        summaries, mid_summaries,
     )  # fmt: skip
+
+
+def _check_mid_labels(mid_labels: pd.DataFrame) -> None:
+    if blank := [name for name in mid_labels if mid_labels[name].isna().all()]:
+        raise TableError(f"No training row has a value for {listing(blank)}; take it out of --mid-labels.")
+    count = sum(column.nunique() if column.dtype == "category" else 1 for _, column in mid_labels.items())
+    if count > MAX_MID_LABELS:
+        raise TableError(
+            f"There are {count:,} mid-level labels, counting each category of a text column as one, and the limit is "
+            f"{MAX_MID_LABELS}; name fewer in --mid-labels."
+        )
 
 
 def _class_names(target: str, classes: list[str], columns: list[str]) -> dict[str, str]:

@@ -49,6 +49,8 @@ def fit(kind: str, features: pd.DataFrame, classes: np.ndarray, mid_labels: pd.D
     else:
         from ..models import BaselineMLP, CompositionalMLP
 
+        # The network standardises its inputs, which makes a rare category loud enough to be learnt by heart.
+        pooled["min_frequency"] = int(np.clip(len(features) // 20, _RARE, 20))
         encoder = OneHotEncoder(handle_unknown="infrequent_if_exist", sparse_output=False, **pooled)
         ranks = make_pipeline(ranks, SimpleImputer(strategy="median", add_indicator=True))
         # The paper's 15 epochs are too few steps for a small table.

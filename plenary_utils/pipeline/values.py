@@ -20,6 +20,8 @@ _UNIT = re.compile(r"[$€£¥] ?| ?([%$€£¥]|°[CF]?)$| [^\W\d][\w/]{0,9}$|(
 
 def as_text(column: pd.Series, missing: Collection[str] = ()) -> pd.Series:
     """The cells as tidy text, so that spellings which look the same are the same. Blank cells are NA."""
+    if column.dtype == object:  # A cell of a Parquet file or a DataFrame may hold anything, such as bytes or a list.
+        column = column.map(str, na_action="ignore")
     text = column.astype("string[pyarrow]").str.normalize("NFC")
     text = text.str.replace("[\\s\u00a0\u2009\u202f]+", " ", regex=True).str.strip()
     return text.mask(text.isin(["", *missing]))
