@@ -30,7 +30,9 @@ def test_tables_agree_with_the_papers_totals():
         (lambda t: t, {"encoding": "utf-8-sig", "lineterminator": "\r\n", "index": False}),
         (lambda t: t.rename(columns=str.upper).replace("mania", " Mania "), {}),
         (lambda t: t.reindex([0, -1, *t.index[1:], -2]), {"index": False}),
-        (lambda t: t[[*t.columns[87:], *t.columns[86::-1]]], {}),
+        (lambda t: t[t.columns[::-1]], {}),
+        (lambda t: t[[*t.columns[:88], "decreased_mood", "decreased_activity", *t.columns[90:]]], {}),
+        (lambda t: t.rename(columns={"sleep_disorder": "sleep"}), {}),
     ],
 )
 def test_a_file_comes_back_as_written(tmp_path, cohort, table, change, options):

@@ -79,8 +79,9 @@ def feature_labels() -> dict[str, str]:
 def load_bdmon(path: str | Path) -> Frames:
     """Read a comma-separated UTF-8 file in the layout that the authors' notebook reads.
 
-    It holds the 86 features by name, the ten symptoms side by side in Table 3's order from `anxiety` to `suicide`, and
-    the state's name in `hamd_ymrs`. Other columns, empty rows and letter case are ignored.
+    It holds the 86 features by name, the ten symptoms, and the state's name in `hamd_ymrs`. Symptoms are found by
+    their names in Table 3, with spaces or underscores. Under other names they must stand side by side in that table's
+    order, from `anxiety` to `suicide`. Other columns, empty rows and letter case are ignored.
 
     >>> from tempfile import TemporaryDirectory
     >>> table = pd.DataFrame(0.0, index=[0], columns=[*acoustic_features().index, *SYMPTOMS])
@@ -101,8 +102,11 @@ def load_bdmon(path: str | Path) -> Frames:
             raise ValueError(f"{path} has {'more than one' if found else 'no'} column {name!r}. {_LAYOUT}")
     if table.empty:
         raise ValueError(f"{path} has a header but no frames.")
-    columns = list(table.columns)
-    symptoms = table.iloc[:, columns.index("anxiety") : columns.index("suicide") + 1]
+    columns = list(table.columns.str.replace("_", " "))
+    if set(SYMPTOMS) <= set(columns):
+        symptoms = table.iloc[:, [columns.index(name) for name in SYMPTOMS]]
+    else:
+        symptoms = table.iloc[:, columns.index("anxiety") : columns.index("suicide") + 1]
     if symptoms.shape[1] != len(SYMPTOMS):
         raise ValueError(
             f"{path} has {symptoms.shape[1]} columns from 'anxiety' to 'suicide'. "
