@@ -96,6 +96,7 @@ def test_an_explanation_of_mixed_columns_keeps_their_kinds():
     mixed = X.assign(dose=pd.Categorical(order * 40, order, ordered=True), weight=X["weight"].mask(X["age"] > 1))
     e = shap.Explanation(PHI.to_numpy(), data=mixed.to_numpy(), feature_names=list(X))
     expected = summarize(features=mixed, attributions={"the output": PHI}).table
+    assert expected["text"].str.contains("a higher output").all()
     pd.testing.assert_frame_equal(summarize(e, features=mixed).table, expected)
     assert list(summarize(e).terms["weight"]) == ["low", "medium", "high", "missing"]
     e.feature_dtypes = mixed.dtypes.to_dict()

@@ -342,3 +342,18 @@ def test_the_pruned_search_equals_an_exhaustive_one(seed):
     found = {(row.contribution, row.conditions) for row in s.table.itertuples() if len(row.conditions) > 1}
     assert found == expected
     assert {len(conditions) for _, conditions in found} == {2, 3}
+
+
+@pytest.mark.parametrize(
+    ("pushed", "said"),
+    [
+        (lambda x: 1.0 * ((x < 0.3) | (x > 0.82)), r"it is low \(.*\) or high "),
+        (lambda x: (x < 0.7) - 0.3 * (x < 0.1), "it is not high "),  # A weaker push at the bottom lets medium lead.
+    ],
+    ids=["a lopsided U", "a late threshold"],
+)
+def test_a_level_that_is_most_does_not_hide_an_end_of_the_scale(pushed, said):
+    X = pd.DataFrame({"x": np.linspace(0, 1, 1000)})
+    s = summarize(features=X, attributions={"y": pushed(X)}, spread=1)
+    assert sorted(s.selected.query("contribution == 'positive'")["quantifier"]) == ["most", "some"]
+    assert s.account["text"].str.contains(said).all()

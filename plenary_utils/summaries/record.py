@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..fuzzy import FuzzySet
 from .candidates import Variables
-from .records import Records
+from .records import UNNAMED_OUTPUT, Records
 from .terms import as_numbers, number
 from .tested import OPPOSITE
 from .wording import DIRECTION, Words
@@ -99,7 +99,6 @@ def explain_record(
 
     total = totals[outputs.index(output)]
     moves = f"{'raise' if total >= 0 else 'lower'} it by {number(abs(total))}"
-    heading = (
-        f"Record {records.features.index[position]} and {words.output(output)}{why}: together its features {moves}."
-    )
+    name = output if output == UNNAMED_OUTPUT else words.output(output)
+    heading = f"Record {records.features.index[position]} and {name}{why}: together its features {moves}."
     return RecordAccount(heading, pd.DataFrame(rows, columns=["subject", "level", "attribution", "relation", "text"]))

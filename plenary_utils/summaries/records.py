@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+UNNAMED_OUTPUT = "the output"
 _BLOCK_CELLS = 1_500_000  # Blocks are fixed by the table alone, so that sums do not depend on the thread count.
 _SAMPLE_ROWS = 200_000
 
@@ -194,7 +195,7 @@ def from_explanation(explanation: Any, features: pd.DataFrame | None, clusters: 
 
     outputs = np.ravel(np.asarray(explanation.output_names, dtype=object)).tolist()
     if len(set(outputs) - {None}) != values.shape[2] or len(outputs) != values.shape[2]:
-        outputs = ["the output"] if values.shape[2] == 1 else list(range(values.shape[2]))
+        outputs = [UNNAMED_OUTPUT] if values.shape[2] == 1 else list(range(values.shape[2]))
     attributions = {
         output: pd.DataFrame(values[:, :, k], index=index, columns=columns, copy=False)
         for k, output in enumerate(outputs)

@@ -73,7 +73,9 @@ def select(table: pd.DataFrame, standard: Standard) -> pd.DataFrame:
     more_often = table["dof"] * (table["proportion"] / table["base_rate"] - 1)
     helps = beyond_chance & standard.matters(more_often) & (table["count"] >= standard.min_count - _SLACK)
     helps &= table["contribution"] != "around zero"
-    helps &= table["named"] | table["selected"] | ~table["selected"].groupby(question).transform("any")
+    # Beside a level that is "most", a mere neighbour adds little; but an end of the scale changes the effect's shape.
+    telling = table["named"] | table["level"].isin(["low", "high"])
+    helps &= telling | table["selected"] | ~table["selected"].groupby(question).transform("any")
     helps &= table["base_rate"].groupby(question).transform("sum") <= 1 + _SLACK  # Overlapping terms do not add up.
     together = table[["proportion", "base_rate", "count"]].mul(helps, axis=0).groupby(question).transform("sum")
     shared = helps & standard.met(together) & ~table["selected"]

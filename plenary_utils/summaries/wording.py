@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..fuzzy import LEVELS, Category, FuzzySet, LinguisticVariable
 from .candidates import Variables
+from .records import UNNAMED_OUTPUT
 from .terms import meaning
 
 _CONTRIBUTES = {"against": "against", "around zero": "around zero to", "positive": "positively to"}
@@ -49,7 +50,7 @@ class Words:
     def output(self, output: Hashable) -> str:
         if output in self.names:
             return self.names[output]
-        text = str(output)
+        text = "a higher output" if output == UNNAMED_OUTPUT else str(output)
         if text.lstrip("-").replace(".", "", 1).isdigit():
             return f"class {text}"
         return f"“{text}”" if text.lower() in ("yes", "no", "true", "false", "good", "bad", "high", "low") else text
