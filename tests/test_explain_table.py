@@ -250,7 +250,8 @@ def test_without_a_table_it_explains_the_simulated_cohort(tmp_path, monkeypatch)
     analysis = explain_table(out=tmp_path)
     assert list(analysis.features) == list(small.features)
     assert set(analysis.summaries.table["subject"]) == set(small.groups)
-    assert "simulated data" in (tmp_path / "report.html").read_text("utf-8")
+    report = (tmp_path / "report.html").read_text("utf-8")
+    assert "simulated data" in report and f"sample of 40 of the {analysis.metrics['n_test']} held-out" in report
 
 
 def test_chapter_12_takes_another_table_and_agrees_with_the_command(run, tmp_path):

@@ -51,9 +51,8 @@ def analyse(
     tried = sample(train, 3000, seed, codes)
     warnings += leak_warnings(features.loc[tried], labels[tried])
     warnings += screening.split_warnings(labels, train, test, left_out if clusters is None else {})
-    warnings += screening.wild_value_warnings(table[columns + roles.mid_labels]) + screening.spelling_notes(
-        labels.to_frame()
-    )
+    warnings += screening.wild_value_warnings(table[columns + roles.mid_labels])
+    warnings += screening.spelling_notes(labels.to_frame())
     notes += screening.left_out_notes(left_out) + screening.spelling_notes(features)
     notes += screening.new_category_notes(features.loc[train], features.loc[test])
 
@@ -67,7 +66,7 @@ def analyse(
     predictions = pd.DataFrame({"actual": labels[test], "predicted": predicted, "probability": chances.max(axis=1)})
 
     # The work for one row grows with the columns times the classes.
-    affordable = max(200_000 // (len(columns) * len(classes)), 40 * len(classes), 500)
+    affordable = max(120_000 // (len(columns) * len(classes)), 40 * len(classes), 500)
     explained = sample(test, min(affordable, _MOST_EXPLAINED), seed)
     if len(explained) < len(test):
         notes.append(
@@ -95,9 +94,8 @@ def analyse(
         mid_summaries = sentences(explain(model, records, outputs="mid_labels", **options), {**names, **amounts})
 
     sizes = {"n_rows": n_rows, "n_train": len(train), "n_test": len(test), "n_explained": len(explained)}
-    scores = score(
-        predictions, str(learnt.value_counts(sort=False).idxmax()), None if clusters is None else clusters[test]
-    )
+    majority = str(learnt.value_counts(sort=False).idxmax())
+    scores = score(predictions, majority, None if clusters is None else clusters[test])
     settings = {"target": roles.target, "model": kind, "method": method, "seed": seed, "keep_together": roles.together}
     metrics = {**sizes, **scores, **settings, "n_clusters": None if together is None else together.nunique()}
     metrics |= {"left_out": left_out, "warnings": warnings, "notes": notes, **provenance}

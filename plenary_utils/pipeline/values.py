@@ -13,7 +13,7 @@ NO_VALUE = {"na", "n/a", "n.a.", "nan", "null", "none", "<na>", "?", "-", "--", 
 NO_VALUE |= {"infinity", "-infinity", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 _NUMBER = {
     mark: rf"[+-]?(([0-9]+|[1-9][0-9]{{0,2}}([{other} '][0-9]{{3}})+)(\{mark}[0-9]*)?|\{mark}[0-9]+)([eE][+-]?[0-9]+)?"
-    for mark, other in [".,", ",."]
+    for mark, other in [(".", ","), (",", ".")]
 }
 _UNIT = re.compile(r"[$€£¥] ?| ?([%$€£¥]|°[CF]?)$| [^\W\d][\w/]{0,9}$|(?<=\d)(kg|g|km|cm|mm|m|ml|ms|s|h)$")
 

@@ -70,9 +70,7 @@ def _terms(summaries: Summaries, features: pd.DataFrame) -> dict[str, dict[str, 
 def render(analysis: "Analysis") -> str:
     summaries, mid, classes = analysis.summaries, analysis.mid_summaries, list(analysis.explanation.output_names)
     mirrored = classes.pop(0) if len(classes) == 2 else None
-    templates = Environment(
-        loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
+    templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
     templates.filters |= {"percent": percent, "count": "{:,}".format}
     return templates.get_template("report.html").render(
         analysis=analysis,
