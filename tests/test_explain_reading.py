@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from plenary_utils.pipeline import TableError, refusals
+from plenary_utils.pipeline import TableError, reading, refusals
 from plenary_utils.pipeline.reading import read_cells
 from plenary_utils.pipeline.screening import is_wild, reason_to_leave_out
 from plenary_utils.pipeline.values import read_values
@@ -115,7 +115,9 @@ def test_a_refusal_names_its_cause(tmp_path, name):
         read(tmp_path / file, content)
 
 
-def test_a_long_file_is_refused_before_its_end_is_read(tmp_path, monkeypatch):
+@pytest.mark.parametrize("large", [0, 10**9], ids=["counted first", "gathered"])
+def test_a_long_file_is_refused_before_its_end_is_read(tmp_path, monkeypatch, large):
+    monkeypatch.setattr(reading, "_LARGE", large)
     monkeypatch.setattr(refusals, "MAX_ROWS", 100)
     with pytest.raises(TableError, match="limit of 100"):
         read(tmp_path / "t.csv", "a,b\n" + "1,2\n" * 30_000 + "a,faulty,row\n")

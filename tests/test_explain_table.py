@@ -179,6 +179,12 @@ def test_a_column_that_gives_the_target_away_is_flagged():
     assert warning.startswith("“strain” and “advice” may give away “mood”")
 
 
+def test_copied_records_are_flagged_and_chance_repeats_are_not():
+    twice = pd.concat([people(200)] * 2).drop(columns="id")
+    assert "exact copies" in str(explain_table(twice, target="mood"))
+    assert "exact copies" not in str(explain_table(people()[["shift", "smokes", "mood"]], target="mood"))
+
+
 def test_sampling_is_announced_and_a_wide_table_keeps_its_useful_columns(monkeypatch):
     monkeypatch.setattr(steps, "_MOST_EXPLAINED", 50)
     monkeypatch.setattr(steps, "_MOST_FEATURES", 2)

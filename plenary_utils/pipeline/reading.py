@@ -21,7 +21,7 @@ import pyarrow.parquet
 from .refusals import TableError, check_size, listing, quote
 
 UNNAMED = "(first column)"
-_HEAD, _CHUNK = 50, 20_000
+_HEAD, _CHUNK, _LARGE = 50, 20_000, 20_000_000
 Row = tuple[int, list[str]]
 
 
@@ -118,6 +118,15 @@ def _separator(head: Sequence[str]) -> str:
     return max("\t;,|", key=agreement)
 
 
+def _check_length(path: Path, encoding: str, separator: str, skip_rows: int) -> None:
+    """Counting rows is several times quicker than gathering them, so a file that is too long is refused first."""
+    with path.open(encoding=encoding, newline="") as file:
+        rows = _numbered(csv.reader(file, delimiter=separator, skipinitialspace=True), skip_rows)
+        for count, (_, cells) in enumerate(rows):
+            if count % 1000 == 1:
+                check_size(count, sum(map(bool, cells)))
+
+
 def _read_text(path: Path, encoding: str, separator: str | None, skip_rows: int, notes: list[str]) -> pd.DataFrame:
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator or "", separator)
     if separator and (len(separator) > 1 or separator in '"\r\n'):
@@ -127,6 +136,8 @@ def _read_text(path: Path, encoding: str, separator: str | None, skip_rows: int,
             lines = _lines(file)
             head = list(islice(lines, skip_rows + _HEAD))
             separator = separator or _separator(head[skip_rows:])
+            if path.stat().st_size > _LARGE:
+                _check_length(path, encoding, separator, skip_rows)
             reader = csv.reader(chain(head, lines), delimiter=separator, skipinitialspace=True, strict=True)
             cells = _grid(reader, skip_rows, notes, padded=True)
     except UnicodeError as error:

@@ -11,7 +11,7 @@ from ..attribution import explain
 from ..summaries import Summaries, summarize
 from . import screening, training
 from .analysis import Analysis
-from .leaks import leak_warnings
+from .leaks import copy_warnings, leak_warnings
 from .refusals import MAX_MID_LABELS, TableError, listing, quote, rows
 from .roles import Roles
 from .scoring import score, verdict
@@ -50,6 +50,7 @@ def analyse(
         )
     tried = sample(train, 3000, seed, codes)
     warnings += leak_warnings(features.loc[tried], labels[tried])
+    warnings += copy_warnings(features.loc[train], features.loc[test])
     warnings += screening.split_warnings(labels, train, test, left_out if clusters is None else {})
     warnings += screening.wild_value_warnings(table[columns + roles.mid_labels])
     warnings += screening.spelling_notes(labels.to_frame())
