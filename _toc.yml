@@ -5,6 +5,7 @@ parts:
     numbered: 1
     chapters:
       - file: notebooks/01_data_description
+      - file: notebooks/02_baseline_vs_compositional
       - file: notebooks/03_shap_values
       - file: notebooks/04_shap_figure_reproduction
       - file: notebooks/05_summary_generation
@@ -20,6 +21,7 @@ parts:
     chapters:
       - file: notebooks/10_mental_health_survey
       - file: notebooks/11_beer_styles
+      - file: notebooks/12_your_own_data
   - caption: Findings and explorers
     chapters:
       - file: book/reproduction
