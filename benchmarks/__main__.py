@@ -3,7 +3,9 @@
 import argparse
 import os
 import platform
+from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
+from multiprocessing import get_context
 from pathlib import Path
 
 from . import page
@@ -22,7 +24,10 @@ def main() -> None:
     machine = f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, Python {platform.python_version()}"
     for part in parts:
         print(f"Measuring {part} …", flush=True)
-        text = PARTS[part](import_module(f".bench_{part}", __package__).measure(), folder)
+        # A process for each part: a child inherits its parent's peak memory, so one part would taint the next.
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            measured = pool.submit(import_module(f".bench_{part}", __package__).measure).result()
+        text = PARTS[part](measured, folder)
         text += f"\nMeasured by `python -m benchmarks {part}` on {machine}.\n"
         (folder / f"{part}.txt").write_text(text, encoding="utf-8")
         print(text)

@@ -20,7 +20,7 @@ def shap(measured: dict[str, Any], folder: Path) -> str:
         figure, ax = plt.subplots()
         for (method, rows), marker in zip(runs.groupby("method", sort=False), "os^", strict=True):
             ax.loglog(rows["ms_per_row"], rows["error"], marker=marker, label=method)
-        ax.scatter(*runs.loc[runs["default"], ["ms_per_row", "error"]].T.values, 170, "none", edgecolors=GREY)
+        ax.scatter("ms_per_row", "error", data=runs[runs["default"]], s=170, c="none", edgecolors=GREY, label="")
         ax.set(xlabel="milliseconds a record, on one core", ylabel="relative error")
         ticks = [t for t in (0.01, 0.02, 0.05, 0.1, 0.2, 0.5) if runs["error"].min() / 2 < t < runs["error"].max() * 2]
         ax.set_yticks(ticks, map(str, ticks))

@@ -32,7 +32,7 @@ def test_example(test, tmp_path, monkeypatch):
 
 
 def documented():
-    return re.findall(r"auto(?:function|class):: (\S+)", (ROOT / "book" / "api.md").read_text("utf-8"))
+    return re.findall(r"auto(?:function|class):: ([\w.]+)", (ROOT / "book" / "api.md").read_text("utf-8"))
 
 
 def test_the_api_page_lists_every_exported_name():

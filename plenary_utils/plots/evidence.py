@@ -20,13 +20,13 @@ _POINTS = 1500
 _NAMED = 8
 
 
-def _on_a_scale(ax: Axes, values: np.ndarray, term: FuzzySet) -> np.ndarray:
-    """Shade the term as strongly as it holds. The outer hundredths are drawn at the edge, lest they squash the rest."""
+def _on_a_scale(ax: Axes, values: np.ndarray, terms: list[FuzzySet]) -> np.ndarray:
+    """Shade the terms as strongly as they hold. The outer hundredths go at the edge, lest they squash the rest."""
     least, most = np.nanquantile(np.where(np.isfinite(values), values, np.nan), [0.01, 0.99])
     margin = (most - least) * 0.03 or 0.5
     edges = np.linspace(least - margin, most + margin, 201)
     shade = np.ones((1, 200, 4)) * [*to_rgb(YELLOW), 0.35]
-    shade[..., 3] *= term((edges[1:] + edges[:-1]) / 2)
+    shade[..., 3] *= np.clip(sum(term((edges[1:] + edges[:-1]) / 2) for term in terms), 0, 1)
     ax.imshow(shade, extent=(edges[0], edges[-1], 0, 1), transform=ax.get_xaxis_transform(), aspect="auto")
     ax.set_xlim(edges[0], edges[-1])
     ax.xaxis.set_major_locator(MaxNLocator(5))
@@ -57,8 +57,8 @@ def _is_smooth(variable: LinguisticVariable) -> bool:
 def evidence(summaries: Summaries, row: Hashable | pd.Series, ax: Axes | None = None) -> Axes:
     """Plot attribution against value for the sentence in `row` of `summaries.table`.
 
-    The records that the sentence speaks of are coloured, and its level is shaded. A group's features share one axis
-    through their percentiles.
+    The records that the sentence speaks of are coloured, and its level is shaded, with any others that the tested
+    account names beside it. A group's features share one axis through their percentiles.
 
     >>> from plenary_utils import summarize
     >>> X = pd.DataFrame({"age": range(100)})
@@ -79,22 +79,23 @@ def evidence(summaries: Summaries, row: Hashable | pd.Series, ax: Axes | None = 
     variables = [summaries.terms[member] for member in members]
     phi = np.concatenate([records.attributions[output][member].to_numpy(float) for member in members])
 
-    label = words.name(subject) + " features" * words.is_group(subject)
-    term = variables[0][level]
-    if all(map(_is_smooth, variables)) and isinstance(term, FuzzySet):
-        values = as_numbers(columns[0])
+    levels = [level]
+    if sentence["selected"] and len(conditions) == 1 and not words.is_group(subject):
+        alike = summaries._by_feature[summaries._by_feature["selected"]]
+        for name in "output", "subject", "contribution":
+            alike = alike[alike[name] == sentence[name]]
+        levels = alike["level"].tolist() if summaries.method == "tested" else levels
+    label = words.name(members[0]) if len(members) == 1 else f"{words.name(subject)} features"
+    if all(map(_is_smooth, variables)):
+        values, terms = as_numbers(columns[0]), [t for name in levels if isinstance(t := variables[0][name], FuzzySet)]
         if len(members) > 1:
-            term = FuzzySet(*(k if np.isinf(k) else 100 * np.mean(values <= k) for k in term.knots))
+            terms = [FuzzySet(*(k if np.isinf(k) else 100 * np.mean(values <= k) for k in t.knots)) for t in terms]
             values = np.concatenate([100 * column.rank(pct=True).to_numpy(float) for column in columns])
             label += " (percentile)"
-        x = _on_a_scale(ax, values, term)
+        x = _on_a_scale(ax, values, terms)
     else:
         memberships = pd.concat([v(column) for v, column in zip(variables, columns, strict=True)]).fillna(0)
         labels = {name: t.meaning for name, t in variables[0].items() if isinstance(t, FuzzySet) and t.meaning}
-        alike = summaries.selected
-        for name in "output", "subject", "contribution":
-            alike = alike[alike[name] == sentence[name]]
-        levels = alike["level"].tolist() if sentence["quantifier"] == "some" else [level]
         x = _by_term(ax, memberships, levels, labels if len(members) == 1 else {})
 
     drawn = np.random.default_rng(0).permutation(len(phi))[:_POINTS]

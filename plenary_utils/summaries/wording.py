@@ -103,7 +103,8 @@ def paper_texts(table: pd.DataFrame, words: Words) -> list[str]:
     for subject, level in set(zip(*columns[3:], strict=True)):
         name = f"{words.name(subject)}-related features" if words.is_group(subject) else words.name(subject)
         said = words.level(subject, level)
-        has[subject, level] = f"{name} at {level} level" if said == level != "missing" else f"{name} {said}"
+        link = "" if level == "missing" or not words.is_group(subject) else "equal to "
+        has[subject, level] = f"{name} at {level} level" if said == level != "missing" else f"{name} {link}{said}"
     return [
         f"{quantifier[:1].upper()}{quantifier[1:]} records have {has[subject, level]}."
         if contribution == "any"
