@@ -22,7 +22,7 @@ from xgboost import XGBClassifier, XGBRFClassifier
 from plenary_utils import BaselineMLP, CompositionalMLP, explain
 
 EVERY_ORDER = 12 * 20  # Four features have 12 orders apart from reversal, and the background has 20 rows.
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:.*booster=dart.* is deprecated")
 
 
 def brute_force(predict, X, background):
@@ -101,7 +101,7 @@ MIXED = {
     "xgboost": boosted,
     "xgboost, sets of categories": lambda: boosted(max_cat_to_onehot=1),
     "xgboost, softmax": lambda: boosted(objective="multi:softmax", num_class=3),
-    "xgboost, dart": lambda: boosted(booster="dart"),
+    "xgboost, dart": lambda: boosted(booster="dart", rate_drop=0.3),
     "xgboost, own blank": lambda: boosted(missing=0),
     "xgboost, sparse": lambda: one_hot(boosted(), sparse=True),
     "xgboost, forest": lambda: XGBRFClassifier(n_estimators=4, enable_categorical=True),

@@ -94,17 +94,11 @@ def test_the_reports_own_command_repeats_it_from_a_file_saved_otherwise(run, tmp
     assert Path("again/summaries.csv").read_bytes() == (run[0] / "out/summaries.csv").read_bytes()
 
 
-def test_the_report_fits_a_phone_and_its_figures_load(run):
-    executable = next(filter(None, map(shutil.which, ["chromium", "google-chrome", "chromium-browser"])), None)
-    if not executable:
-        pytest.skip("Chromium is not on the PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=executable).new_page(viewport={"width": 390, "height": 800})
-        tab.goto((run[0] / "out/report.html").as_uri())
-        assert tab.evaluate("document.documentElement.scrollWidth") <= 390
-        assert min(tab.evaluate("[...document.images].map(image => image.naturalWidth)")) > 0
+def test_the_report_fits_a_phone_and_its_figures_load(run, browser):
+    tab = browser.new_page(viewport={"width": 390, "height": 800})
+    tab.goto((run[0] / "out/report.html").as_uri())
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 390
+    assert min(tab.evaluate("[...document.images].map(image => image.naturalWidth)")) > 0
 
 
 @pytest.mark.parametrize("model", ["xgboost", "baseline", "compositional"])

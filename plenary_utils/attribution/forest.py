@@ -106,7 +106,8 @@ def _read_scikit_learn(model: Any) -> Forest:
 def _read_xgboost(model: Any) -> Forest | None:
     learner = json.loads(model.get_booster().save_raw("json"))["learner"]
     objective, booster = learner["objective"]["name"], learner["gradient_booster"]
-    if booster["name"] != "gbtree" or objective not in ("binary:logistic", "multi:softprob", "multi:softmax"):
+    plain = booster["name"] == "gbtree" and "weight_drop" not in booster["model"]  # Dropout gives each tree a weight.
+    if not plain or objective not in ("binary:logistic", "multi:softprob", "multi:softmax"):
         return None
     trees, outputs = booster["model"]["trees"], np.array(booster["model"]["tree_info"], np.uint32)
     if hasattr(model, "best_iteration"):  # After early stopping, the later trees are kept but not used.
