@@ -3,6 +3,7 @@
 import builtins
 import copy
 import json
+import os
 import re
 import subprocess
 import sys
@@ -56,7 +57,8 @@ def rerun(chapter, folder):
     probed.cells = cells
     nbformat.write(probed, folder / "chapter.ipynb")
     command = [sys.executable, "-m", "pytest", "--nbval-lax", "--nbval-current-env", "-xq", "-p", "no:cacheprovider"]
-    done = subprocess.run([*command, "chapter.ipynb"], cwd=folder, capture_output=True, text=True)
+    environment = {**os.environ, "PYTEST_ADDOPTS": ""}  # options for the outer run may be unknown to this one
+    done = subprocess.run([*command, "chapter.ipynb"], cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
