@@ -14,7 +14,7 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from torch.nn import functional
 
-from plenary_utils import BaselineMLP, CompositionalMLP
+from plenary_utils import BaselineMLP, CompositionalMLP, datasets
 
 QUICK = {"hidden_units": 16, "epochs": 8, "learning_rate": 0.01, "random_state": 0}
 
@@ -236,3 +236,14 @@ def test_bad_mid_labels_are_refused(data, spoil, message):
 def test_bad_options_are_refused_by_name(data, option):
     with pytest.raises(ValueError, match=next(iter(option))):
         BaselineMLP(**option).fit(*data[:2])
+
+
+def test_rounding_errors_do_not_grow_in_training_with_the_default_settings():
+    """Processors differ in the last bit of a sum, and the chapters' numbers must not follow it."""
+    cohort = datasets.simulate_cohort(n_frames=8000, random_state=0)
+    X = cohort.features.astype(float)
+    first, second = (
+        CompositionalMLP(random_state=0).fit(inputs, cohort.labels, cohort.mid_labels).predict_proba(X)
+        for inputs in (X, np.nextafter(X, np.inf))
+    )
+    assert np.abs(first - second).max() < 1e-9
