@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import nbformat
 import pytest
@@ -169,7 +170,9 @@ def test_a_warning_fails_the_build_and_nothing_changes(book):
 def test_an_interrupt_ends_the_kernel_and_nothing_changes(book, tmp_path, how):
     before = contents(book)
     arguments = ["book", book, "--only", "01", "-p", "wait", "600"]
-    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as running:
+    # If the tests run as a shell's background job, the command would inherit a deafness to Ctrl-C.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True, preexec_fn=listen) as running:
         while not (tmp_path / "kernel.pid").exists():
             assert running.poll() is None
             time.sleep(0.1)
